@@ -1,0 +1,38 @@
+"""A nonparametric conditional-independence test for causal discovery."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .harness.run import compare
+    from .hosts.causal_learn import SDRCCCO
+    from .independence.result import CITestResult
+    from .independence.single import ci_test
+    from .search.discover import discover
+    from .search.result import Discovery
+
+__version__ = "0.1.0"
+__all__ = ["SDRCCCO", "CITestResult", "Discovery", "ci_test", "compare", "discover"]
+
+# Each name loads on first use, so that the command line starts at once.
+_HOMES = {
+    "SDRCCCO": ".hosts.causal_learn",
+    "CITestResult": ".independence.result",
+    "Discovery": ".search.result",
+    "ci_test": ".independence.single",
+    "compare": ".harness.run",
+    "discover": ".search.discover",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("hosts", "r"):
+        return import_module(f".{name}", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

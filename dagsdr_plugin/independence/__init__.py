@@ -1,0 +1,1 @@
+"""Arrays in, a test result out. Nothing here knows a host or a graph."""

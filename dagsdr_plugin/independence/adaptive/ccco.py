@@ -1,0 +1,232 @@
+"""Step 2: the normalised CCCO in blocks, each with an analytic null, joined by the Cauchy rule.
+
+Row a of a block's W holds the products of the two variables' whitened residual features, and of
+the conditioning set's where the block is conjoined. The block's statistic is the squared
+Hilbert-Schmidt norm without its diagonal, ``t = |sum W_a|^2 / f - sum |W_a|^2``. Its null is a
+chi-square matched to the moments of t under random signs of the rows.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ...arrays import Floats, Ints
+from .columns import Column
+from .gsir import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
+from .jit import compiled
+from .kernels import features_of, whiten_symmetric
+from .regression import MAX_PRODUCT_LEVELS
+
+# (One variable's role, the other's, degree in S, weight). Unlike roles count twice, mirrored.
+# One statistic over all features would spread its power over hundreds of directions.
+_DESIGN = (
+    (MEAN, MEAN, 0, 2.2),  # Linear dependence.
+    (BEND, MEAN, 0, 0.7),  # One variable bends the other's mean.
+    (SMOOTH, MEAN, 0, 0.1),
+    (FINE, MEAN, 0, 0.5),  # Oscillating effects.
+    (SLOPE, SIZE, 0, 0.4),  # One variable moves the other's spread.
+    (BEND, SIZE, 0, 0.2),
+    (SIZE, SIZE, 0, 0.3),  # Shared volatility.
+    (SHAPE, SHAPE, 0, 0.15),  # Any other change of shape.
+    (MEAN, MEAN, 1, 0.35),  # Dependence whose sign changes with S.
+    (MEAN, MEAN, 2, 0.15),
+    (BEND, MEAN, 1, 0.06),  # A nonlinear effect that changes with S.
+)
+_MIRRORED = _DESIGN + tuple((b, a, s, w) for a, b, s, w in _DESIGN if a != b)
+BLOCKS = np.array([block[:3] for block in _MIRRORED], np.int64)
+WEIGHTS = np.array([block[3] for block in _MIRRORED])
+
+# The null's variance is at least this share of its value under the fitted variances. The rows'
+# own estimate collapses when both sides are skewed, as when two rare events never coincide.
+VARIANCE_FLOOR = 0.9
+# Two fitted variances are never trusted to avoid each other more than this.
+LEAST_OVERLAP = 0.3
+# Where one side's residual is homogeneous its rows are exchangeable, and the covariance is the
+# identity. That has more power than the rows' own estimate, which dependence inflates. The
+# estimate takes over when it is this many times larger: a few rows that neither fit explains.
+EXCESS_TOLERATED = 2.0
+# Wider blocks use only the diagonal of their covariance; the whole costs width squared a row.
+FULL_COVARIANCE = 64
+# Rows handled at once, so that a block's products stay in the processor's cache.
+CHUNK = 512
+# Each block's p-value is capped here, so that a large one cannot cancel a small one.
+P_CAP = 0.9
+# The cap, and the blocks' overlap, make the Cauchy p-value too small by about this factor.
+CALIBRATION = 1.13
+CONJOINED_BANDWIDTH = 3.0
+
+
+class Conjoined:
+    """A conditioning set's features by degree: the constant, then its columns' first and second.
+
+    ``spans`` is as in ``Reduction``. The features have unit variance.
+    """
+
+    def __init__(self, columns: Sequence[Column], n: int) -> None:
+        own = [bounded_features(column, 2) for column in columns]
+        degrees = [[np.empty((0, n))], [np.empty((0, n))]]
+        for column, rows in zip(columns, own, strict=True):
+            split = len(rows) if column.categorical else 1
+            degrees[0].append(rows[:split])
+            degrees[1].append(rows[split:])
+        blocks, ranks = [np.ones((1, n))], [1]
+        for parts in degrees:
+            rows = np.concatenate(parts)
+            block, rank = whiten_symmetric(rows - rows.mean(axis=1, keepdims=True))
+            blocks.append(block * n**0.5)
+            ranks.append(rank)
+        ends = np.cumsum([0, *map(len, blocks)])
+        self.features = np.concatenate(blocks)
+        self.spans = np.column_stack([ends[:-1], ends[1:], ranks])
+        self.nbytes = self.features.nbytes
+
+
+def bounded_features(column: Column, count: int) -> Floats:
+    """Return a column's first kernel features, or its indicators if they are few enough."""
+    if not column.categorical:
+        return features_of(column.scores(), CONJOINED_BANDWIDTH, count)
+    if column.n_levels > MAX_PRODUCT_LEVELS:
+        return np.empty((0, len(column.level)))
+    return column.indicators()
+
+
+@compiled
+def _accumulate(
+    x: Floats, y: Floats, s: Floats, sums: Floats, covariance: Floats, work: Floats
+) -> tuple[float, float]:
+    """Add W's column sums of powers 1, 2 and 4, and W'W if there is room for it.
+
+    Return sum |W_a|^2 and sum |W_a|^4.
+    """
+    n, full = x.shape[1], len(covariance) > 0
+    squares = fourths = 0.0
+    for start in range(0, n, CHUNK):
+        stop = min(start + CHUNK, n)
+        size, lengths = stop - start, work[-1]
+        for a in range(size):
+            lengths[a] = 0.0
+        column = 0
+        for i in range(len(x)):
+            for j in range(len(y)):
+                for k in range(len(s)):
+                    u, v, g = x[i, start:stop], y[j, start:stop], s[k, start:stop]
+                    first = second = fourth = 0.0
+                    for a in range(size):
+                        product = u[a] * v[a] * g[a]
+                        first += product
+                        second += product * product
+                        fourth += (product * product) ** 2
+                    sums[0, column] += first
+                    sums[1, column] += second
+                    sums[2, column] += fourth
+                    squares += second
+                    if full:
+                        w = work[column]
+                        for a in range(size):
+                            w[a] = u[a] * v[a] * g[a]
+                            lengths[a] += w[a] * w[a]
+                        for other in range(column + 1):
+                            earlier, total = work[other], 0.0
+                            for a in range(size):
+                                total += w[a] * earlier[a]
+                            covariance[column, other] += total
+                            covariance[other, column] = covariance[column, other]
+                    column += 1
+        for a in range(size):
+            fourths += lengths[a] * lengths[a]
+    return squares, fourths
+
+
+@compiled
+def _corrections(
+    x_rows: Floats, x_terms: Ints, y_rows: Floats, y_terms: Ints
+) -> tuple[float, float]:
+    """Return f, and the mean product of the two fitted variances.
+
+    f is the variance of a sum of residual products over the sum of their variances. With hat
+    matrices H and G these are tr (I - H)(I - G) and sum (1 - H_aa)(1 - G_aa), and tr HG counts
+    the terms that the two fits share.
+    """
+    n = x_rows.shape[1]
+    trace, diagonal, overlap = float(n), 1e-300, 0.0
+    for j in range(len(x_terms)):
+        trace -= max(x_terms[j], y_terms[j])
+    for a in range(n):
+        diagonal += x_rows[0, a] * y_rows[0, a]
+        overlap += x_rows[1, a] * y_rows[1, a]
+    return max(trace / diagonal, 1.0), max(overlap / n, LEAST_OVERLAP)
+
+
+@compiled
+def _block_moments(
+    x: Floats, x_spans: Ints, x_rows: Floats, x_terms: Ints, x_homogeneous: bool,
+    y: Floats, y_spans: Ints, y_rows: Floats, y_terms: Ints, y_homogeneous: bool,
+    s: Floats, s_spans: Ints, blocks: Ints,
+) -> Floats:  # fmt: skip
+    """Return each block's chi-square degrees of freedom and quantile; NaN where it is empty."""
+    n = x.shape[1]
+    f, overlap = _corrections(x_rows, x_terms, y_rows, y_terms)
+    out = np.empty((2, len(blocks)))
+    work = np.empty((FULL_COVARIANCE + 1, min(n, CHUNK)))
+    for b in range(len(blocks)):
+        i, j, k = blocks[b, 0], blocks[b, 1], blocks[b, 2]
+        rank = x_spans[i, 2] * y_spans[j, 2] * s_spans[k, 2]
+        if rank == 0:
+            out[0, b] = out[1, b] = np.nan
+            continue
+        u, v = x[x_spans[i, 0] : x_spans[i, 1]], y[y_spans[j, 0] : y_spans[j, 1]]
+        g = s[s_spans[k, 0] : s_spans[k, 1]]
+        x_free, y_free = x_homogeneous and i <= SHAPE, y_homogeneous and j <= SHAPE
+        exchangeable = x_free and y_free if k else x_free or y_free
+        width = len(u) * len(v) * len(g)
+        side = 0 if exchangeable or width > FULL_COVARIANCE else width
+        sums, covariance = np.zeros((3, width)), np.zeros((side, side))
+        squares, fourths = _accumulate(u, v, g, sums, covariance, work)
+        t, second, third = -squares, 0.0, 0.0
+        for p in range(width):
+            t += sums[0, p] * sums[0, p] / f
+            if not side:
+                second += sums[1, p] ** 2
+                third += sums[1, p] ** 3
+                fourths += sums[2, p]
+            for q in range(side):
+                second += covariance[p, q] * covariance[p, q]
+                for r in range(side):
+                    third += covariance[p, q] * covariance[p, r] * covariance[q, r]
+        if exchangeable:
+            freedom = float(rank)
+            variance = max(squares * squares / (rank * EXCESS_TOLERATED**2), rank / (n * n))
+        else:
+            freedom = min(second**3 / third**2, rank) if third > 1e-100 else float(rank)
+            variance = (second - fourths) * (1.0 if side else width / rank)
+            variance = max(variance, VARIANCE_FLOOR * rank * (overlap / n) ** 2)
+        out[0, b], out[1, b] = freedom, max(freedom + t * np.sqrt(freedom / variance), 0.0)
+    return out
+
+
+@compiled
+def _cauchy(pvalues: Floats, weights: Floats) -> tuple[float, float]:
+    total = weight = 0.0
+    for b in range(len(pvalues)):
+        if not np.isnan(pvalues[b]):
+            total += weights[b] / np.tan(np.pi * min(max(pvalues[b], 1e-300), P_CAP))
+            weight += weights[b]
+    if weight == 0:
+        return 0.0, 1.0
+    return total / weight, min(CALIBRATION * np.arctan2(weight, total) / np.pi, 1.0)
+
+
+def block_pvalues(x: Reduction, y: Reduction, conjoined: Conjoined) -> Floats:
+    """Return the p-value of each of ``BLOCKS``, NaN where a block does not apply."""
+    moments = _block_moments(
+        x.features, x.spans, x.rows, x.terms, x.homogeneous,
+        y.features, y.spans, y.rows, y.terms, y.homogeneous,
+        conjoined.features, conjoined.spans, BLOCKS,
+    )  # fmt: skip
+    return chdtrc(moments[0], moments[1])  # type: ignore[no-any-return]
+
+
+def ccco_test(x: Reduction, y: Reduction, conjoined: Conjoined) -> tuple[float, float]:
+    """Return the blocks' Cauchy statistic and its p-value."""
+    return _cauchy(block_pvalues(x, y, conjoined), WEIGHTS)

@@ -1,0 +1,138 @@
+"""A column's regression basis: orthonormal spline functions in order of frequency.
+
+The functions are held as coefficients on B-splines, of which four are non-zero in a row. So
+scoring all of them against a residual costs four products a row, however many there are.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri
+
+from ...arrays import Floats, Ints
+from .columns import Column
+from .jit import compiled
+from .kernels import whitener
+
+# (Rows from which it applies, number of B-splines): bias must fall as the rows grow.
+SPLINE_COUNTS = ((0, 64), (4_000, 128), (50_000, 256))
+# Fewer rows than this per spline would interpolate the noise.
+ROWS_PER_SPLINE = 3
+
+
+@lru_cache(maxsize=256)
+def _knot_positions(n_levels: int, count: int) -> Floats:
+    """Space knots half by rank and half by normal score, so that the tails get their share."""
+    positions = np.linspace(0, n_levels - 1, min(n_levels, 4096))
+    scores = ndtri((positions + 0.5) / n_levels)
+    blend = positions / positions[-1] + (scores - scores[0]) / (scores[-1] - scores[0])
+    inner = np.interp(np.linspace(0, 2, count - 2), blend, positions)
+    return np.pad(inner, 3, mode="edge")
+
+
+@lru_cache(maxsize=64)
+def _cosines(count: int) -> Floats:
+    """Return coefficient rows: the constant, two to be filled in, then cosines."""
+    frequencies = np.r_[0, 0, 0, 1:count]
+    return np.asarray(np.cos(np.pi * np.outer(frequencies, np.arange(count) + 0.5) / count))
+
+
+@compiled
+def _cubic_splines(
+    values: Floats, positions: Floats, level: Ints, coefficients: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Return each row's first B-spline and four weights, and the splines' Gram matrix.
+
+    Rows 1 and 2 of ``coefficients`` receive the exact linear and quadratic functions.
+    """
+    count, n = len(positions) - 4, len(level)
+    knots = np.empty(count + 4)
+    for k in range(count + 4):
+        low = min(int(positions[k]), len(values) - 2)
+        knots[k] = values[low] + (positions[k] - low) * (values[low + 1] - values[low])
+    for k in range(count):
+        u, v, w = knots[k + 1], knots[k + 2], knots[k + 3]
+        coefficients[1, k], coefficients[2, k] = (u + v + w) / 3, (u * v + u * w + v * w) / 3
+    cell_of = np.empty(len(values), np.int32)
+    cell = 0
+    for k in range(len(values)):
+        while cell < count - 4 and values[k] >= knots[cell + 4]:
+            cell += 1
+        cell_of[k] = cell
+    cells, weights, gram = np.empty(n, np.int32), np.empty((n, 4)), np.zeros((count, count))
+    for a in range(n):
+        c, x = cell_of[level[a]], values[level[a]]
+        l1, l2, l3 = x - knots[c + 3], x - knots[c + 2], x - knots[c + 1]
+        r1, r2, r3 = knots[c + 4] - x, knots[c + 5] - x, knots[c + 6] - x
+        # The Cox-de Boor recursion, unrolled. The floor guards knots that rounding has merged.
+        share = l1 / max(l1 + r1, 1e-300)
+        p, q = (1 - share) / max(r1 + l2, 1e-300), share / max(r2 + l1, 1e-300)
+        u = r1 * p / max(r1 + l3, 1e-300)
+        v = (l2 * p + r2 * q) / max(r2 + l2, 1e-300)
+        w = l1 * q / max(r3 + l1, 1e-300)
+        cells[a] = c
+        weights[a, 0], weights[a, 1] = r1 * u, l3 * u + r2 * v
+        weights[a, 2], weights[a, 3] = l2 * v + r3 * w, l1 * w
+        for i in range(4):
+            for j in range(4):
+                gram[c + i, c + j] += weights[a, i] * weights[a, j]
+    return cells, weights, gram
+
+
+@compiled
+def _evaluate(coefficients: Floats, cells: Ints, weights: Floats) -> Floats:
+    out = np.empty((len(coefficients), len(cells)))
+    for j in range(len(coefficients)):
+        row, c = out[j], coefficients[j]
+        for a in range(len(cells)):
+            k = np.uint32(cells[a])
+            row[a] = (
+                c[k] * weights[a, 0]
+                + c[k + 1] * weights[a, 1]
+                + c[k + 2] * weights[a, 2]
+                + c[k + 3] * weights[a, 3]
+            )
+    return out
+
+
+class Basis:
+    """Centred orthonormal functions of a non-constant column.
+
+    They start with its linear and quadratic terms and go on by frequency. A column with few
+    levels has an indicator per level in place of splines; a category's functions have no order.
+    """
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        n, levels = len(column.level), column.n_levels
+        count = max(size for rows, size in SPLINE_COUNTS if n >= rows)
+        count = max(4, min(count, n // ROWS_PER_SPLINE))
+        if column.categorical or levels <= count:
+            # Three spare coefficients let the last level be read like a spline's first of four.
+            coefficients = np.zeros((levels + 2, levels + 3))
+            coefficients[:, :levels] = _cosines(levels)
+            if not column.categorical:
+                coefficients[1:3, :levels] = column.level_values, column.level_values**2
+            self.cells, self.weights = column.level, np.zeros((n, 4))
+            self.weights[:, 0] = 1
+            gram = np.diag(np.r_[np.diff(column.below), 0, 0, 0])
+        else:
+            coefficients = _cosines(count).copy()
+            self.cells, self.weights, gram = _cubic_splines(
+                column.level_values, _knot_positions(levels, count), column.level, coefficients
+            )
+        gram = coefficients.dot(gram).dot(coefficients.T)
+        self.coefficients = whitener(gram, np.empty((len(gram), 0)))[1:].dot(coefficients)
+        self.size = len(self.coefficients)
+
+    @property
+    def nbytes(self) -> int:
+        return self.weights.nbytes + self.cells.nbytes + self.coefficients.nbytes
+
+    def count(self, degree: int) -> int:
+        """Return how many functions there are up to ``degree``; a category's all have degree 1."""
+        return self.size if self.column.categorical else min(degree, self.size)
+
+    def functions(self, start: int, stop: int) -> Floats:
+        """Evaluate functions ``start`` to ``stop`` on the rows."""
+        return _evaluate(self.coefficients[start:stop], self.cells, self.weights)

@@ -1,0 +1,48 @@
+"""What a test returns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..arrays import Bools, Floats
+
+
+class Outcome(NamedTuple):
+    """A procedure's answer. The predictors have one row each."""
+
+    statistic: float
+    pvalue: float
+    x_predictors: Floats
+    y_predictors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CITestResult:
+    """The result of one conditional-independence test.
+
+    Attributes
+    ----------
+    statistic : float
+        Larger means more dependent. The Cauchy combination of the CCCO's blocks, or for the
+        paper's procedure the squared Hilbert-Schmidt norm of equation 18.
+    pvalue : float
+        In [0, 1], never NaN.
+    n : int
+        The number of rows used: those complete in this test's columns.
+    dims : tuple of int
+        The numbers of sufficient predictors kept for x and for y.
+    sufficient_predictors : tuple of ndarray
+        For x and for y, an array of shape ``(n, dim)`` with standardised columns. The paper's
+        procedure reduces for both at once, so its two arrays are the same.
+    rows : ndarray of bool
+        Which rows of the input were used.
+    procedure : str
+        ``"adaptive"`` or ``"paper"``.
+    """
+
+    statistic: float
+    pvalue: float
+    n: int
+    dims: tuple[int, int]
+    sufficient_predictors: tuple[Floats, Floats] = field(repr=False)
+    rows: Bools = field(repr=False)
+    procedure: str

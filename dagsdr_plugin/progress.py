@@ -1,0 +1,14 @@
+"""The progress bar of long runs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+# Seconds before a bar appears, so that quick runs print nothing.
+DELAY = 2.0
+
+
+def progress_bar(items: Iterable[Any], total: int, label: str, show: bool) -> Any:
+    """Wrap ``items`` in a bar on standard error."""
+    return tqdm(items, total=total, desc=label, delay=DELAY, leave=False, disable=not show)
