@@ -1,0 +1,1 @@
+"""DAG-PC: from a table to a graph."""

@@ -1,0 +1,87 @@
+"""From a skeleton to a CPDAG: knowledge, then colliders by the max-p rule, then Meek's rules."""
+
+from collections import defaultdict
+from math import inf, nan
+from typing import NamedTuple
+
+from ..independence.table import Columns
+from .graphs import Graph, Pair, apply_meek_rules, pair
+from .knowledge import Knowledge
+from .skeleton import Ask, Job, Skeleton, neighbour_sets
+
+# The max-p rule tries all sets of neighbours up to this size, beside the set that separated the
+# pair with and without the middle node. Larger sets cost exponentially more and add only noise.
+MAX_P_DEPTH = 2
+
+TESTS, KNOWLEDGE, NOISE_MODEL = "independence tests", "knowledge", "noise model"
+
+
+class Support(NamedTuple):
+    """What an arrow rests on, and how strongly: see ``Discovery.edges``."""
+
+    basis: str
+    evidence: float = nan
+
+
+def orient(
+    skeleton: Skeleton, ask: Ask, max_depth: int | None, knowledge: Knowledge
+) -> tuple[Graph, dict[Pair, Support]]:
+    """Return the oriented graph, and the support of each of its arrows."""
+    edges = sorted(skeleton.graph.undirected(), key=lambda edge: skeleton.largest[edge][0])
+    graph = Graph(skeleton.graph.size, edges)
+    support = apply_knowledge(graph, edges, knowledge)
+    for strength, a, middle, b in _colliders(skeleton, ask, max_depth):
+        ends = (a, b)
+        if all(middle in graph.open[e] | graph.children[e] for e in ends) and not any(
+            graph.would_cycle(end, middle) for end in ends
+        ):
+            for end in ends:
+                graph.direct(end, middle)
+                support.setdefault((end, middle), Support(TESTS, strength))
+    apply_meek_rules(graph, edges, knowledge.apart())
+    return graph, {arrow: support.get(arrow, Support(TESTS)) for arrow in graph.arrows()}
+
+
+def apply_knowledge(graph: Graph, edges: list[Pair], knowledge: Knowledge) -> dict[Pair, Support]:
+    """Direct the edges that knowledge decides, strongest first.
+
+    Forbidden arrows can force a cycle among the rest. Its weakest edge cannot exist, and goes.
+    """
+    forced = sorted(knowledge.required)
+    forced += [(a, b) for e in edges for a, b in (e, e[::-1]) if (b, a) in knowledge.forbidden]
+    support = {}
+    for a, b in forced:
+        if graph.direct(a, b):
+            support[a, b] = Support(KNOWLEDGE)
+        else:
+            graph.remove(a, b)
+    return support
+
+
+def _colliders(
+    skeleton: Skeleton, ask: Ask, max_depth: int | None
+) -> list[tuple[float, int, int, int]]:
+    """Return the triples whose ends are best separated without the middle, strongest first."""
+    middles = defaultdict(list)
+    for a, middle, b in skeleton.graph.unshielded():
+        if pair(a, b) in skeleton.largest:
+            middles[a, b].append(middle)
+    depth = MAX_P_DEPTH if max_depth is None else min(MAX_P_DEPTH, max(max_depth, 1))
+
+    def job(a: int, b: int) -> Job:
+        found = skeleton.largest[a, b][1]
+        sets: list[Columns] = [found, *(tuple(sorted({*found} ^ {m})) for m in middles[a, b])]
+        for size in range(depth + 1):
+            sets += neighbour_sets(skeleton.graph, a, b, size)
+        return a, b, list(dict.fromkeys(sets))
+
+    colliders = []
+    jobs = (job(*ends) for ends in sorted(middles))
+    for (a, b, sets), pvalues in ask(jobs, len(middles), inf, "Colliders"):
+        for middle in middles[a, b]:
+            best = {True: 0.0, False: 0.0}
+            for given, pvalue in zip(sets, pvalues, strict=True):
+                best[middle in given] = max(best[middle in given], pvalue)
+            if best[False] > best[True]:
+                colliders.append((best[False] - best[True], a, middle, b))
+    return sorted(colliders, key=lambda collider: -collider[0])
