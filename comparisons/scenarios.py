@@ -1,0 +1,207 @@
+"""Null and alternative models. Each maps a random generator and a size to (x, y, z).
+
+The `reference` and `hard` groups were in view while the test was designed, on other seeds.
+The `fresh` groups were written after the design was fixed.
+"""
+
+import numpy as np
+from numpy import cos, exp, sin, tanh
+
+
+def model(k, x, y):
+    """Make x(z, u, w) and y(z, v, w, X) from k normal conditioning columns."""
+
+    def draw(rng, n):
+        z, (u, v, w) = rng.normal(size=(k, n)), rng.normal(size=(3, n))
+        first = x(z, u, w)
+        return first, y(z, v, w, first), z.T
+
+    return draw
+
+
+def fork(k, f, noise=1.0):
+    """Give x and y the same mean f(z): the case in which any misfit looks like dependence."""
+    return model(k, lambda z, u, w: f(z) + noise * u, lambda z, v, w, x: f(z) + noise * v)
+
+
+def effect(k, f, g):
+    """Add g(x, z) to y, beside a shared mean f(z)."""
+    return model(k, lambda z, u, w: f(z) + u, lambda z, v, w, x: f(z) + g(x, z) + v)
+
+
+def logistic(t):
+    return 1 / (1 + exp(-t))
+
+
+def heavy_tails(rng, n):
+    a, b, u, v = rng.standard_t(3, size=(4, n))
+    return a + u, a + b + v, np.c_[a, b]
+
+
+def chain(rng, n):
+    u, v, w = rng.normal(size=(3, n))
+    return u, (u**2 + w) ** 2 / 3 + v, (u**2 + w)[:, None]
+
+
+def discrete(rng, n):
+    z, (u, v) = rng.integers(3, size=(n, 2)), rng.normal(size=(2, n))
+    f = 1.5 * (z[:, 0] == 1)
+    return f + u, 1.0 * (f + v > 0.5), 1.0 * z
+
+
+def log_normal(link):
+    def draw(rng, n):
+        a, b, u, v = rng.normal(size=(4, n))
+        return exp(a + 0.7 * u), exp(a + 0.5 * b + link * u + 0.7 * v), exp(np.c_[a, b])
+
+    return draw
+
+
+def counts(rate, link=0.0):
+    def draw(rng, n):
+        z = rng.normal(size=(2, n))
+        x = rng.poisson(rate(z))
+        return 1.0 * x, 1.0 * rng.poisson(rate(z) * (1 + x) ** link), z.T
+
+    return draw
+
+
+def binary(k, chance, link=0.0):
+    def draw(rng, n):
+        z = rng.normal(size=(k, n))
+        x = rng.random(n) < logistic(chance(z))
+        return 1.0 * x, 1.0 * (rng.random(n) < logistic(chance(z) + link * x)), z.T
+
+    return draw
+
+
+def named(codes):
+    return np.char.add("level ", codes.astype(str)).astype(object)
+
+
+def choose(rng, logits):
+    return (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+
+
+def categories(base, link=0.0):
+    def draw(rng, n):
+        z = rng.normal(size=(n, 2))
+        logits = (
+            base
+            + np.outer(z[:, 0], np.linspace(-1, 1, len(base)))
+            + np.eye(len(base))[1] * z[:, 1:]
+        )
+        x = choose(rng, logits)
+        return named(x), named(choose(rng, logits + link * np.eye(len(base))[x])), z
+
+    return draw
+
+
+def rare_levels(rng, n):
+    """A conditioning category with a long tail of levels, each with its own mean."""
+    level = np.minimum(rng.geometric(0.15, n), 40)
+    mean, (u, v) = 2 * rng.normal(size=41)[level], rng.normal(size=(2, n))
+    return mean + u, mean + v, named(level)[:, None]
+
+
+def slopes(rng, n):
+    """A category sets the slope of a continuous column."""
+    level, (z, u, v) = rng.integers(4, size=n), rng.normal(size=(3, n))
+    mean = np.array([1.5, -1, 0, -2])[level] * z
+    return mean + u, mean + v, np.c_[named(level), z]
+
+
+def from_table(columns):
+    """Condition on real columns, drawn with replacement where the table is too short."""
+
+    def draw(rng, n):
+        z = columns[rng.choice(len(columns), n, replace=n > len(columns))]
+        t, (u, v) = ((z - z.mean(0)) / z.std(0)).T, rng.normal(size=(2, n))
+        mean = t[0] + sin(2 * t[1]) + tanh(t[0]) * tanh(t[2])
+        return mean + 0.5 * u, mean + 0.5 * v, z
+
+    return draw
+
+
+def wide(z):
+    return cos(z[:4]).sum(0)
+
+
+NULLS = {
+    "reference": {
+        "cosine fork": fork(1, lambda z: cos(z[0])),
+        "linear fork": fork(1, lambda z: 2 * z[0]),
+        "two directions": model(
+            3, lambda z, u, w: z[0] + z[1] + u, lambda z, v, w, x: z[1] - z[2] + v
+        ),
+        "mixed shapes": model(
+            3,
+            lambda z, u, w: cos(z[0]) + z[1] ** 2 + u,
+            lambda z, v, w, x: z[1] ** 2 + 4 * logistic(z[2]) + v,
+        ),
+        "irrelevant S": fork(5, lambda z: 0),
+        "warped": model(
+            5, lambda z, u, w: tanh(2 * z.mean(0) + u), lambda z, v, w, x: (2 * z.mean(0) + v) ** 3
+        ),
+        "shared spread": model(
+            2, lambda z, u, w: exp(0.6 * z[0]) * u, lambda z, v, w, x: exp(0.6 * z[0]) * v
+        ),
+        "heavy tails": heavy_tails,
+        "interaction": fork(2, lambda z: z[0] * z[1]),
+        "chain": chain,
+        "discrete": discrete,
+        "log-normal": log_normal(0),
+        "wide": model(8, lambda z, u, w: wide(z) + u, lambda z, v, w, x: wide(z) + z[5] + v),
+        "oscillating": fork(1, lambda z: sin(3 * z[0]), 0.5),
+    },
+    "hard": {
+        "no conditioning set": fork(0, lambda z: 0),
+        "20 columns": fork(20, lambda z: z[:10].sum(0) / 3 + cos(z[10]) + z[11] ** 2 / 2),
+        "jump": fork(1, lambda z: 2.0 * (z[0] > 0.3), 0.5),
+        "jump in one of 6": fork(6, lambda z: 2 * np.sign(z[2])),
+        "staircase": fork(2, lambda z: np.floor(1.5 * z[0]), 0.5),
+        "kink in one of 6": fork(6, lambda z: 3 * np.abs(z[1] - 0.5), 0.5),
+        "fast in one of 8": fork(8, lambda z: sin(6 * z[3]), 0.5),
+        "little noise, linear": fork(3, lambda z: z[0] - z[1] + z[2], 0.01),
+        "little noise, curved": fork(2, lambda z: sin(2 * z[0]) + z[1] ** 2, 0.05),
+        "little noise, product": fork(3, lambda z: z[0] * tanh(z[1]), 0.1),
+        "ridge": fork(3, lambda z: sin(z.sum(0)), 0.5),
+        "radius": fork(4, lambda z: 2 * np.sqrt((z**2).sum(0)), 0.5),
+        "three-way product": fork(3, lambda z: z.prod(0)),
+        "counts": counts(lambda z: exp(0.8 * z[0] + 0.4 * z[1])),
+        "sparse counts": counts(lambda z: exp(z[0] - 1.5)),
+        "binary": binary(4, lambda z: z.sum(0)),
+        "rare events": binary(2, lambda z: z[0] - 3.3),
+        "rare categories": categories(np.array([2, 1, 0, -1, -2.0])),
+        "rare levels in S": rare_levels,
+        "slopes by category": slopes,
+    },
+}
+
+ALTERNATIVES = {
+    "reference": {
+        "cosine": effect(0, lambda z: 0, lambda x, z: 0.6 * cos(x)),
+        "cosine, confounded": effect(1, lambda z: cos(z[0]), lambda x, z: 0.6 * cos(x)),
+        "linear": model(
+            3, lambda z, u, w: z[0] + z[1] + u, lambda z, v, w, x: z[1] - z[2] + 0.22 * x + v
+        ),
+        "cosine, wide": effect(
+            5, lambda z: cos(z[0]), lambda x, z: cos(z[1:3]).sum(0) + 0.6 * cos(x)
+        ),
+        "sign flip": effect(2, lambda z: 0, lambda x, z: 0.4 * z[0] * x),
+        "spread": model(2, lambda z, u, w: z[0] + u, lambda z, v, w, x: z[1] + exp(0.25 * x) * v),
+        "oscillating": effect(2, lambda z: z[0], lambda x, z: 0.6 * sin(2.5 * x)),
+        "hidden volatility": model(
+            2, lambda z, u, w: z[0] + exp(0.7 * w) * u, lambda z, v, w, x: z[0] + exp(0.7 * w) * v
+        ),
+        "log-normal": log_normal(0.2),
+    },
+    "hard": {
+        "linear, no S": effect(0, lambda z: 0, lambda x, z: 0.2 * x),
+        "linear, one column": effect(1, lambda z: sin(z[0]), lambda x, z: 0.2 * x),
+        "threshold": effect(1, lambda z: z[0] / 2, lambda x, z: 0.6 * (x > 0)),
+        "counts": counts(lambda z: exp(0.5 * z[0]), 0.4),
+        "binary": binary(2, lambda z: z[0], 1.1),
+        "categories": categories(np.zeros(3), 0.8),
+    },
+}

@@ -1,0 +1,1 @@
+"""The harness: the paper's Methods A to D on identical data."""

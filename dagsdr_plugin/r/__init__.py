@@ -1,0 +1,6 @@
+"""pcalg and kpcalg, run from Python through rpy2. R starts on the first call."""
+
+from .algorithms import RGraph, fci, kpc, pc
+from .session import MissingRError
+
+__all__ = ["MissingRError", "RGraph", "fci", "kpc", "pc"]
