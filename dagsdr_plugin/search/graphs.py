@@ -59,6 +59,10 @@ class Graph:
             sets[a].discard(b)
             sets[b].discard(a)
 
+    def leads(self, a: int, b: int) -> bool:
+        """Tell whether a path of arrows leads from a to b."""
+        return b in self.children[a] or self.would_cycle(b, a)
+
     def would_cycle(self, a: int, b: int) -> bool:
         """Tell whether arrows lead from b to a, other than an arrow between the two."""
         stack = list(self.children[b] - {a})
@@ -87,37 +91,44 @@ class Graph:
         return matrix
 
 
-def apply_meek_rules(graph: Graph, order: Iterable[Pair], untested: Collection[Pair] = ()) -> None:
+def apply_meek_rules(
+    graph: Graph, order: Iterable[Pair], untested: Collection[Pair] = ()
+) -> dict[Pair, list[Pair]]:
     """Direct the undirected edges that the arrows imply, taking them in ``order``.
 
-    An edge implied both ways stays undirected. A triple whose ends are ``untested`` may be a
-    collider for all that is known, so it implies nothing.
+    Return each new arrow with the arrows that imply it. An edge implied both ways stays
+    undirected. A triple whose ends are ``untested`` may be a collider, so it implies nothing.
     """
 
     def apart(a: int, b: int) -> bool:
         return not graph.adjacent(a, b) and pair(a, b) not in untested
 
-    def implied(a: int, b: int) -> bool:
-        both = graph.open[a] & graph.parents[b]
-        return (
-            any(apart(c, b) for c in graph.parents[a])
-            or not graph.children[a].isdisjoint(graph.parents[b])
-            or any(apart(c, d) for c, d in combinations(both, 2))
-            or any(
-                apart(d, b)
-                for c in graph.neighbours(a) & graph.parents[b]
-                for d in graph.open[a] & graph.parents[c]
+    def premises(a: int, b: int) -> Iterator[list[Pair]]:
+        into = graph.parents[b]
+        yield from ([(c, a)] for c in sorted(graph.parents[a]) if apart(c, b))
+        yield from ([(a, c), (c, b)] for c in sorted(graph.children[a] & into))
+        for c, d in combinations(sorted(graph.open[a] & into), 2):
+            if apart(c, d):
+                yield [(c, b), (d, b)]
+        for c in sorted(graph.neighbours(a) & into):
+            yield from (
+                [(d, c), (c, b)] for d in sorted(graph.open[a] & graph.parents[c]) if apart(d, b)
             )
-        )
 
-    edges, changed = list(order), True
-    while changed:
-        changed = False
+    implied: dict[Pair, list[Pair]] = {}
+    edges, count = list(order), -1
+    while len(implied) > count:
+        count = len(implied)
         edges = [(a, b) for a, b in edges if b in graph.open[a]]
-        for a, b in edges:
-            forward, backward = implied(a, b), implied(b, a)
-            if forward != backward:
-                changed |= graph.direct(a, b) if forward else graph.direct(b, a)
+        for edge in edges:
+            ways = [
+                (arrow, why)
+                for arrow in (edge, edge[::-1])
+                if (why := next(premises(*arrow), None))
+            ]
+            if len(ways) == 1 and graph.direct(*ways[0][0]):
+                implied.update(ways)
+    return implied
 
 
 def equivalence_class(size: int, arrows: Iterable[Pair]) -> Graph:

@@ -29,7 +29,7 @@ def orient(
     """Return the oriented graph, and the support of each of its arrows."""
     edges = sorted(skeleton.graph.undirected(), key=lambda edge: skeleton.largest[edge][0])
     graph = Graph(skeleton.graph.size, edges)
-    support = apply_knowledge(graph, edges, knowledge)
+    support = _apply_knowledge(graph, edges, knowledge)
     for strength, a, middle, b in _colliders(skeleton, ask, max_depth):
         ends = (a, b)
         if all(middle in graph.open[e] | graph.children[e] for e in ends) and not any(
@@ -38,11 +38,12 @@ def orient(
             for end in ends:
                 graph.direct(end, middle)
                 support.setdefault((end, middle), Support(TESTS, strength))
-    apply_meek_rules(graph, edges, knowledge.apart())
-    return graph, {arrow: support.get(arrow, Support(TESTS)) for arrow in graph.arrows()}
+    for arrow, premises in apply_meek_rules(graph, edges, knowledge.apart()).items():
+        support[arrow] = min((support[premise] for premise in premises), key=lambda s: s.evidence)
+    return graph, support
 
 
-def apply_knowledge(graph: Graph, edges: list[Pair], knowledge: Knowledge) -> dict[Pair, Support]:
+def _apply_knowledge(graph: Graph, edges: list[Pair], knowledge: Knowledge) -> dict[Pair, Support]:
     """Direct the edges that knowledge decides, strongest first.
 
     Forbidden arrows can force a cycle among the rest. Its weakest edge cannot exist, and goes.
@@ -52,7 +53,7 @@ def apply_knowledge(graph: Graph, edges: list[Pair], knowledge: Knowledge) -> di
     support = {}
     for a, b in forced:
         if graph.direct(a, b):
-            support[a, b] = Support(KNOWLEDGE)
+            support[a, b] = Support(KNOWLEDGE, inf)
         else:
             graph.remove(a, b)
     return support

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import nan
+from math import inf, nan
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +39,8 @@ class Discovery:
         tests, and ``conditioning_set``, the set that gave it; ``basis``, what the arrow rests on
         (``"independence tests"``, ``"noise model"`` or ``"knowledge"``); and ``evidence``. For a
         collider's arrow that is the largest p-value without the collider less the largest with
-        it, 0 to 1; for the noise model, twice the log Bayes factor against the reverse arrow.
+        it, 0 to 1, and an implied arrow has that of its weakest premise; for the noise model it is
+        twice the log Bayes factor against the reverse arrow; for knowledge, infinite.
         With ``bootstrap``, ``stability`` is the share of resamples that have the edge, and
         ``direction_stability`` the share that have it as it is here.
     stability : DataFrame or None
@@ -149,7 +150,12 @@ def build_result(
     for copy, original in originals.items():
         allowed = [ends for ends in ((original, copy), (copy, original)) if knowledge.allows(*ends)]
         if allowed:
-            row = (len(allowed) == 1, nan, (), *Support(KNOWLEDGE if len(allowed) == 1 else ""))
+            row = (
+                len(allowed) == 1,
+                nan,
+                (),
+                *(Support(KNOWLEDGE, inf) if len(allowed) == 1 else Support("")),
+            )
             rows[allowed[0]] = row + (() if shares is None else (1.0, 1.0))
     adjacency = np.zeros((len(names), len(names)), int)
     for (i, j), row in rows.items():

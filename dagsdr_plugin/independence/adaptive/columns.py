@@ -31,18 +31,36 @@ def _levels(values: Floats, order: Ints) -> tuple[Ints, Floats, Floats, Floats]:
 
 
 @compiled
+def _compressed(values: Floats, below: Floats) -> tuple[Floats, float]:
+    """Pull in the tails of sorted levels by arcsinh; return the rows' summed log slope too."""
+    last, quarter = len(values) - 1, len(values) // 4
+    centre = (values[quarter] + values[last - quarter]) / 2
+    scale = max(values[last - quarter] - values[quarter], 1e-100)
+    out, total = np.empty(last + 1), 0.0
+    for k in range(last + 1):
+        v = (values[k] - centre) / scale
+        root = np.sqrt(1 + v * v)
+        out[k] = np.log(abs(v) + root) * (1 if v > 0 else -1)
+        total -= (below[k + 1] - below[k]) * np.log(root * scale)
+    return out, total
+
+
+@compiled
 def mean_log_slope(values: Floats, scores: Floats, below: Floats) -> float:
-    """Estimate the rows' mean of log(d scores / d values) from spacings of the sorted levels."""
-    last = len(values) - 1
-    # Spacings of about sqrt(n) levels balance the estimate's noise against its bias.
-    reach = max(1, int(np.sqrt(last + 1)) // 2)
-    total = 0.0
+    """Estimate the rows' mean of log(d scores / d values) from spacings of the sorted levels.
+
+    Spacings misjudge a heavy tail, so they are taken after a compression whose slope is known.
+    """
+    values, total = _compressed(values, below)
+    scores, undone = _compressed(scores, below)
+    # Spacings of about 2 sqrt(n) levels balance the estimate's noise against its bias.
+    last, reach = len(values) - 1, max(1, int(np.sqrt(len(values))))
     for k in range(last + 1):
         low, high = max(k - reach, 0), min(k + reach, last)
         slope = (scores[high] - scores[low]) / max(values[high] - values[low], 1e-300)
         # The log of a spacing of m rows falls short of its mean's log by 1 / 2m.
         total += (below[k + 1] - below[k]) * (np.log(slope) - 0.5 / (below[high] - below[low]))
-    return total / below[last + 1]  # type: ignore[no-any-return]
+    return (total - undone) / below[last + 1]  # type: ignore[no-any-return]
 
 
 class Column:
