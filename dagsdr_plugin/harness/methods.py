@@ -12,6 +12,7 @@ from causallearn.utils.cit import CIT, CIT_Base, register_ci_test
 
 from .. import r
 from ..arrays import Ints
+from ..files import FORMULA_STARTS
 from ..hosts.causal_learn import SDRCCCO
 from ..independence.correlation import correlation_matrix
 from ..independence.paper import DEFAULT_PERMUTATIONS
@@ -137,6 +138,8 @@ def resolve(methods: Any, engine: str) -> list[Method]:
             listed = ", ".join(method.name for method in known.values())
             raise ValueError(f"methods: {item!r} is unknown; with {engine} there are {listed}")
         resolved.append(method._replace(name=str(label or method.name)))
+    if any(method.name.startswith(FORMULA_STARTS) for method in resolved):
+        raise ValueError("methods: a label must not start with =, +, - or @, like a formula")
     if not resolved or len({method.name for method in resolved}) < len(resolved):
         raise ValueError("methods: give at least one, and each a name of its own")
     return resolved

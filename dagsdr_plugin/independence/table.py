@@ -20,6 +20,9 @@ Rows = tuple[int, ...]
 MAX_LEVELS = 256
 # A copy keeps at least this share of the original's distinct values: rounding may merge a few.
 COPY_LEVELS = 0.99
+# Text among numbers is a mistake, unless the column has few levels and the text is common in it,
+# as in 0, 1, 2, 3+.
+FEW_LEVELS, STRAY_SHARE = 12, 0.04
 
 
 class NamedColumns(list[tuple[Any, Any]]):
@@ -205,13 +208,14 @@ def _is_text(name: Any, present: Any) -> bool:
         return False
     distinct = pd.Series(pd.unique(present))
     words = distinct[pd.to_numeric(distinct, errors="coerce").isna()]
-    stray = np.isin(present, words).mean() if 0 < len(words) < len(distinct) else 1
-    if stray < 0.5 and (len(distinct) > 12 or stray < 0.03):
+    strays = pd.Series(present).isin(words).sum()
+    allowed = len(present) * (0.5 if len(distinct) > FEW_LEVELS else STRAY_SHARE)
+    if 0 < strays <= max(allowed, 1):
         raise ValueError(
             f"column {name!r} holds numbers but also the text {words.iloc[0]!r}. Correct it or "
             "leave it empty; if the column is a category, list it under categorical"
         )
-    if not len(words) and len(distinct) > 12:
+    if not len(words) and len(distinct) > FEW_LEVELS:
         raise ValueError(
             f"column {name!r} holds numbers stored as text, such as {distinct[0]!r}. Convert "
             "them; if the column is a category, list it under categorical"

@@ -1,0 +1,8 @@
+"""``python -m dagsdr_plugin`` is the ``dagsdr`` command."""
+
+import sys
+
+from .cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main())
