@@ -12,7 +12,9 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
-    command = {"discover": _discover, "compare": _compare, "doctor": _doctor}[options.pop("command")]
+    command = {"discover": _discover, "compare": _compare, "doctor": _doctor}[
+        options.pop("command")
+    ]
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)

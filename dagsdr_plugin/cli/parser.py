@@ -44,7 +44,14 @@ def _discover(parser: argparse.ArgumentParser) -> None:
     add("--bootstrap", type=int, metavar="N", help="resamples for each edge's stability")
     add("--forbidden", "--forbid", help="forbid an arrow; may be repeated", **arrow)
     add("--required", "--require", help="require an arrow; may be repeated", **arrow)
-    add("--tier", dest="tiers", nargs="+", action="append", metavar="COLUMN", help="a tier; repeat it, earliest first")
+    add(
+        "--tier",
+        dest="tiers",
+        nargs="+",
+        action="append",
+        metavar="COLUMN",
+        help="a tier; repeat it, earliest first",
+    )
     add("--procedure", choices=["adaptive", "paper"], help="the test's procedure (adaptive)")
     add("--dim", type=int, help="the paper's procedure: sufficient predictors (2)")
     add("--n-clusters", type=int, help="the paper's procedure: K-means clusters (n / 10)")
@@ -60,13 +67,24 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     add("--p", nargs="+", type=int, help="columns (10)")
     add("--neighbours", nargs="+", type=float, help="expected neighbours of a node (2)")
     add("--repeats", type=int, help="data sets for each combination (10)")
-    add("--methods", nargs="+", help="A B C D D-paper (these five), RCIT, discover, refine, C-hsic, kpc")
+    add(
+        "--methods",
+        nargs="+",
+        help="A B C D D-paper (these five), RCIT, discover, refine, C-hsic, kpc",
+    )
     add("--engine", choices=["auto", "r", "python"], help="R where pcalg and kpcalg work (auto)")
     add("--alpha", type=float, help="the level of the scores (0.05)")
     add("--alpha-grid", nargs="*", type=float, help="levels of the ROC areas (0.001 0.01 0.05 0.2)")
     add("--data", type=Path, metavar="FILE", help="your own table, in place of a model")
-    add("--edges", type=Path, metavar="FILE", help="its reference DAG: a cause and an effect a line")
-    add("--time-limit", type=float, metavar="SECONDS", help="stop and record a run that takes longer")
+    add(
+        "--edges", type=Path, metavar="FILE", help="its reference DAG: a cause and an effect a line"
+    )
+    add(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="stop and record a run that takes longer",
+    )
     add("--out", type=Path, metavar="DIR", help="keep results here, and resume from them")
 
 
@@ -79,6 +97,11 @@ def _shared(parser: argparse.ArgumentParser) -> None:
     columns: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
     add("--categorical", help="columns of numbers that are unordered categories", **columns)
     add("--exclude", help="columns to leave out", **columns)
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or , if the file is ambiguous")
+    add(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, . or , if the file is ambiguous",
+    )
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
     add("--encoding", help="the file's encoding (UTF-8)")

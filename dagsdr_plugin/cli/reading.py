@@ -49,7 +49,9 @@ def read_table(
         return frame
     numeric = [cells for name, cells in frame.items() if name not in categorical]
     mark = decimal or _decimal_mark(numeric, separator)
-    columns = [_typed(cells, mark, name in categorical, bool(decimal)) for name, cells in frame.items()]
+    columns = [
+        _typed(cells, mark, name in categorical, bool(decimal)) for name, cells in frame.items()
+    ]
     return pd.concat(columns, axis=1).reset_index(drop=True)
 
 
@@ -71,11 +73,15 @@ def _cells(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
     try:
         shapes = {separator: _shape(sample[:SAMPLE_LINES], separator) for separator in SEPARATORS}
         # A separator must split most lines alike; a space is the last resort.
-        separator = next((s for s, (width, share) in shapes.items() if width > 1 and share > 0.5), "")
+        separator = next(
+            (s for s, (width, share) in shapes.items() if width > 1 and share > 0.5), ""
+        )
         if not separator:
             raise ValueError(f"{str(path)!r} is not a table: its lines do not split into columns")
         width = shapes[separator][0]
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True
+        )
         rows: dict[int, list[str]] = {}
         for row in reader:
             filled = len(row) - row.count("")
@@ -84,10 +90,14 @@ def _cells(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
             if not filled or title or (len(row) == 1 and not row[0].strip()):
                 continue
             if len(row) != width and (len(row) < width or any(row[width:])):
-                raise ValueError(f"line {reader.line_num} has {len(row)} fields, and most have {width}")
+                raise ValueError(
+                    f"line {reader.line_num} has {len(row)} fields, and most have {width}"
+                )
             rows[reader.line_num] = row[:width]
     except csv.Error as error:
-        raise ValueError(f"{str(path)!r} is not a valid table: {error}; check its quotes") from error
+        raise ValueError(
+            f"{str(path)!r} is not a valid table: {error}; check its quotes"
+        ) from error
     cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype="string[pyarrow]")
     cells = cells.apply(lambda column: column.str.strip())
     cells = cells.loc[(cells != "").any(axis=1), (cells != "").any(axis=0)]
@@ -109,7 +119,11 @@ def _with_header(cells: pd.DataFrame, header: bool | None) -> pd.DataFrame:
         return cells.set_axis([f"X{j + 1}" for j in range(cells.shape[1])], axis=1)
     first = cells.iloc[0]
     numbers = pd.to_numeric(first.str.replace(",", "."), errors="coerce")
-    if header is None and numbers.notna().mean() >= 0.5 and not (numbers.diff().dropna() == 1).all():
+    if (
+        header is None
+        and numbers.notna().mean() >= 0.5
+        and not (numbers.diff().dropna() == 1).all()
+    ):
         raise ValueError(
             f"line {cells.index[0]} holds numbers where the column names should be; "
             "pass --no-header if it is data, or --header if these are names"
@@ -142,7 +156,10 @@ def _typed(cells: pd.Series, mark: str, categorical: bool, mark_given: bool) -> 
     if not categorical:
         other = {".": ",", ",": "."}[mark]
         grouped = present.str.fullmatch(_GROUPED % re.escape(other) + rf"(?:{re.escape(mark)}\d+)?")
-        foreign = present[present.str.fullmatch(rf"[-+]?[\d.,]*{re.escape(other)}[\d.,]*") & ~(grouped & mark_given)]
+        foreign = present[
+            present.str.fullmatch(rf"[-+]?[\d.,]*{re.escape(other)}[\d.,]*")
+            & ~(grouped & mark_given)
+        ]
         foreign = foreign[~foreign.str.fullmatch(_OTHER_DATE)]
         if len(foreign):
             raise ValueError(
@@ -151,7 +168,10 @@ def _typed(cells: pd.Series, mark: str, categorical: bool, mark_given: bool) -> 
             )
         plain = cells.str.replace(other, "", regex=False).str.replace(mark, ".", regex=False)
         numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
-        if np.count_nonzero(~np.isnan(numbers)) == len(present) and not present.str.fullmatch(_OTHER_DATE).any():
+        if (
+            np.count_nonzero(~np.isnan(numbers)) == len(present)
+            and not present.str.fullmatch(_OTHER_DATE).any()
+        ):
             return pd.Series(numbers, cells.index, name=cells.name)
         if present.str.fullmatch(_ISO_DATE).all():
             return pd.to_datetime(cells, format="ISO8601", utc=True)

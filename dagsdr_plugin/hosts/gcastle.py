@@ -23,7 +23,9 @@ def gcastle_test(data: Any, x: int, y: int, z: Any, **options: Any) -> tuple[Non
         last is None
         or last[1] != options
         or last[0].shape != data.shape
-        or not all(0 <= j < data.shape[1] and last[0][:, j].tobytes() == data[:, j].tobytes() for j in used)
+        or not all(
+            0 <= j < data.shape[1] and last[0][:, j].tobytes() == data[:, j].tobytes() for j in used
+        )
     ):
         last = _last = np.array(data, order="F"), options, Tester(data, **options)
     return None, None, last[2](x, y, z)

@@ -16,7 +16,12 @@ class PgmpyTest:
         self.p_value_ = self.effect_size_ = nan
 
     def __call__(
-        self, X: Hashable, Y: Hashable, Z: Iterable[Hashable] = (), significance_level: float = 0.05, **_: Any
+        self,
+        X: Hashable,
+        Y: Hashable,
+        Z: Iterable[Hashable] = (),
+        significance_level: float = 0.05,
+        **_: Any,
     ) -> bool:
         try:
             x, y, *given = (self._positions[name] for name in (X, Y, *Z))

@@ -18,7 +18,10 @@ T = TypeVar("T", bound=Sized)
 
 
 class Memo:
-    """``memo(f, *args)`` returns ``f(*args)``, computing it only if it is not held."""
+    """``memo(f, *args)`` returns ``f(*args)``, computing it only if it is not held.
+
+    Nothing is dropped until ``trim``, so one test never has to compute a thing twice.
+    """
 
     def __init__(self, limit: float) -> None:
         self.limit, self.nbytes = limit, 0
@@ -32,14 +35,15 @@ class Memo:
             value: T = self._entries[key][0]
         except KeyError:
             value = function(*args)
-            self._keep(key, value)
+            with self._lock:
+                if key not in self._entries:
+                    self._entries[key] = value, (size := value.nbytes + ENTRY_OVERHEAD)
+                    self.nbytes += size
         return value
 
-    def _keep(self, key: Hashable, value: Sized) -> None:
-        size = value.nbytes + ENTRY_OVERHEAD
-        with self._lock:
-            if key not in self._entries:
-                self._entries[key] = value, size
-                self.nbytes += size
-            while self.nbytes > self.limit:
-                self.nbytes -= self._entries.popitem(last=False)[1][1]
+    def trim(self) -> None:
+        """Drop the entries unused for longest, down to the limit."""
+        if self.nbytes > self.limit:
+            with self._lock:
+                while self.nbytes > self.limit:
+                    self.nbytes -= self._entries.popitem(last=False)[1][1]

@@ -19,6 +19,9 @@ from .table import MAX_LEVELS, Columns, Rows, Table
 # A test needs this many rows, and two more for each conditioning column.
 MIN_ROWS = 10
 DEFAULT_MEMORY_MB = 512
+# Where most columns have gaps each test has its own rows, so little is reused, and filling fresh
+# memory would cost more than it saves.
+GAPPY_MEMORY_SHARE = 1 / 32
 
 Question = tuple[Columns, Columns, Columns]
 
@@ -122,7 +125,8 @@ class Tester:
             )
 
     def _start(self) -> None:
-        self.memo = Memo(self.memory_mb * 2**20)
+        gappy = 2 * sum(self.table.incomplete) > self.table.n_columns
+        self.memo = Memo(self.memory_mb * 2**20 * (GAPPY_MEMORY_SHARE if gappy else 1))
         self.procedure: Callable[[Columns, Columns, Columns, Rows], Outcome]
         options = self.options
         if options.procedure == "paper":
@@ -188,9 +192,12 @@ class Tester:
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
         if order(x[0]) <= order(y[0]):
-            return self.procedure(x, y, given, rows)
-        statistic, pvalue, second, first = self.procedure(y, x, given, rows)
-        return Outcome(statistic, pvalue, first, second)
+            outcome = self.procedure(x, y, given, rows)
+        else:
+            statistic, pvalue, second, first = self.procedure(y, x, given, rows)
+            outcome = Outcome(statistic, pvalue, first, second)
+        self.memo.trim()
+        return outcome
 
     def record(self, question: Question, pvalue: float) -> None:
         """Keep a p-value, on disk too if there is a ``cache_path``."""

@@ -68,10 +68,18 @@ def draw(result: "Discovery", ax: Axes | None = None) -> Figure:
         start, end = (_rim(centres[a], centres[b], sizes[a] + PADDING) for a, b in ((i, j), (j, i)))
         width = (0.6 + 1.4 * edge["stability"] if "stability" in edge else 1.4) * scale
         common: dict[str, Any] = {"color": colour, "lw": width, "shrinkA": 0}
-        ax.add_patch(FancyArrowPatch(start, end, arrowstyle="-", ls=line, shrinkB=4 * edge["directed"], **common))
+        ax.add_patch(
+            FancyArrowPatch(
+                start, end, arrowstyle="-", ls=line, shrinkB=4 * edge["directed"], **common
+            )
+        )
         if edge["directed"]:
             tail = tuple(0.98 * np.array(end) + 0.02 * np.array(start))
-            ax.add_patch(FancyArrowPatch(tail, end, arrowstyle="-|>", mutation_scale=15 * scale, shrinkB=0, **common))
+            ax.add_patch(
+                FancyArrowPatch(
+                    tail, end, arrowstyle="-|>", mutation_scale=15 * scale, shrinkB=0, **common
+                )
+            )
     keys = [Line2D([], [], label=STYLES[b][0], color=STYLES[b][1], ls=STYLES[b][2]) for b in bases]
     if keys:
         ax.legend(handles=keys, loc="lower center", ncols=across, frameon=False, fontsize=8 * scale)

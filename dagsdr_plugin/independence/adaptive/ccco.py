@@ -9,13 +9,13 @@ chi-square matched to the moments of t under random signs of the rows.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import chdtrc
 
 from ...arrays import Floats, Ints
 from .columns import Column
 from .gsir import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
 from .jit import compiled
-from .kernels import features_of, whiten_symmetric
+from .kernels import CHUNK, features_of, whiten_symmetric
+from .null import chi2_tail, combine
 from .regression import MAX_PRODUCT_LEVELS
 
 # (One variable's role, the other's, degree in S, weight). Unlike roles count twice, mirrored.
@@ -48,12 +48,9 @@ LEAST_OVERLAP = 0.3
 EXCESS_TOLERATED = 2.0
 # Wider blocks use only the diagonal of their covariance; the whole costs width squared a row.
 FULL_COVARIANCE = 64
-# Rows handled at once, so that a block's products stay in the processor's cache.
-CHUNK = 512
-# Each block's p-value is capped here, so that a large one cannot cancel a small one.
-P_CAP = 0.9
-# The cap, and the blocks' overlap, make the Cauchy p-value too small by about this factor.
-CALIBRATION = 1.13
+# Where S leaves little of the variables, a smooth effect is nearly linear over what is left. The
+# linear block's weight grows as the unexplained shares fall below the first figure, up to a factor.
+LINEAR_SHARE, LINEAR_BOOST = 0.7, 8.0
 CONJOINED_BANDWIDTH = 3.0
 
 
@@ -159,21 +156,21 @@ def _corrections(
 
 
 @compiled
-def _block_moments(
+def _block_pvalues(
     x: Floats, x_spans: Ints, x_rows: Floats, x_terms: Ints, x_homogeneous: bool,
     y: Floats, y_spans: Ints, y_rows: Floats, y_terms: Ints, y_homogeneous: bool,
     s: Floats, s_spans: Ints, blocks: Ints,
 ) -> Floats:  # fmt: skip
-    """Return each block's chi-square degrees of freedom and quantile; NaN where it is empty."""
+    """Return each block's p-value, or -1 where it is empty."""
     n = x.shape[1]
     f, overlap = _corrections(x_rows, x_terms, y_rows, y_terms)
-    out = np.empty((2, len(blocks)))
+    out = np.empty(len(blocks))
     work = np.empty((FULL_COVARIANCE + 1, min(n, CHUNK)))
     for b in range(len(blocks)):
         i, j, k = blocks[b, 0], blocks[b, 1], blocks[b, 2]
         rank = x_spans[i, 2] * y_spans[j, 2] * s_spans[k, 2]
         if rank == 0:
-            out[0, b] = out[1, b] = np.nan
+            out[b] = -1.0
             continue
         u, v = x[x_spans[i, 0] : x_spans[i, 1]], y[y_spans[j, 0] : y_spans[j, 1]]
         g = s[s_spans[k, 0] : s_spans[k, 1]]
@@ -201,32 +198,16 @@ def _block_moments(
             freedom = min(second**3 / third**2, rank) if third > 1e-100 else float(rank)
             variance = (second - fourths) * (1.0 if side else width / rank)
             variance = max(variance, VARIANCE_FLOOR * rank * (overlap / n) ** 2)
-        out[0, b], out[1, b] = freedom, max(freedom + t * np.sqrt(freedom / variance), 0.0)
+        out[b] = chi2_tail(freedom, freedom + t * np.sqrt(freedom / variance))
     return out
-
-
-@compiled
-def _cauchy(pvalues: Floats, weights: Floats) -> tuple[float, float]:
-    total = weight = 0.0
-    for b in range(len(pvalues)):
-        if not np.isnan(pvalues[b]):
-            total += weights[b] / np.tan(np.pi * min(max(pvalues[b], 1e-300), P_CAP))
-            weight += weights[b]
-    if weight == 0:
-        return 0.0, 1.0
-    return total / weight, min(CALIBRATION * np.arctan2(weight, total) / np.pi, 1.0)
-
-
-def block_pvalues(x: Reduction, y: Reduction, conjoined: Conjoined) -> Floats:
-    """Return the p-value of each of ``BLOCKS``, NaN where a block does not apply."""
-    moments = _block_moments(
-        x.features, x.spans, x.rows, x.terms, x.homogeneous,
-        y.features, y.spans, y.rows, y.terms, y.homogeneous,
-        conjoined.features, conjoined.spans, BLOCKS,
-    )  # fmt: skip
-    return chdtrc(moments[0], moments[1])  # type: ignore[no-any-return]
 
 
 def ccco_test(x: Reduction, y: Reduction, conjoined: Conjoined) -> tuple[float, float]:
     """Return the blocks' Cauchy statistic and its p-value."""
-    return _cauchy(block_pvalues(x, y, conjoined), WEIGHTS)
+    pvalues = _block_pvalues(
+        x.features, x.spans, x.rows, x.terms, x.homogeneous,
+        y.features, y.spans, y.rows, y.terms, y.homogeneous,
+        conjoined.features, conjoined.spans, BLOCKS,
+    )  # fmt: skip
+    boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
+    return combine(pvalues, WEIGHTS, min(max(boost, 1.0), LINEAR_BOOST))

@@ -101,6 +101,11 @@ class Column:
         """The share of the rows on the commonest value."""
         return float((self.below[1:] - self.below[:-1]).max() / self.below[-1])
 
+    @cached_property
+    def heavy_tailed(self) -> bool:
+        """Whether an extreme lies much further out than a normal sample's would."""
+        return bool(max(-self.level_values[0], self.level_values[-1]) > self._level_scores[-1] + 1)
+
     def values(self) -> Floats:
         """Return the standardised values."""
         return self.level_values.take(self.level)

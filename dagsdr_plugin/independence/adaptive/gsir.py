@@ -7,7 +7,8 @@ and of Y. So each is reduced alone, and neither reduction sees the other's noise
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import sqrt
+from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +40,9 @@ LINK_GAIN = 20.0
 # A raw residual whose mean absolute value is under this share of its standard deviation
 # (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
 LIGHT_TAILS = 0.75
+# Normal scores that gain this much log-likelihood a row on the core design are taken at once,
+# unless they leave so little unexplained that the raw scale may be exact.
+CLEAR_ADVANTAGE, NEARLY_EXACT = 0.15, 0.03
 # S determines a variable whose mean absolute residual, in interquartile ranges, is under the
 # first figure; or under the second when the basis ran out before it met any noise.
 ROUNDING_ERROR, APPROXIMATION_ERROR = 1e-10, 2e-3
@@ -57,6 +61,7 @@ class Reduction:
     rows : for each observation, one minus its leverage, and its residual's relative variance.
     terms : the numbers of functions fitted per conditioning column, then of all other terms.
     homogeneous : whether the residual is continuous and shows no change with S.
+    unexplained : the share of a numeric variable's variance that its residual keeps.
     """
 
     features: Floats
@@ -65,6 +70,7 @@ class Reduction:
     rows: Floats
     terms: Ints
     homogeneous: bool = False
+    unexplained: float = 1.0
 
     @property
     def nbytes(self) -> int:
@@ -81,11 +87,14 @@ def reduce_column(column: Column, dictionary: Dictionary) -> Reduction:
     scores = column.scores()
     kernel_features(scores, VARIABLE_BANDWIDTH, own)
     predictors, homogeneous = np.empty((0, n)), column.largest_share < TIED_SHARE
+    unexplained = 1.0
     if dictionary.bases:
-        fit, predictors, residual = fit_mean(column, dictionary)
-        if residual is None:
-            return _reduction(fit, np.empty((0, n)), _spans(0, 0), predictors)
-        kernel_features(_studentise(residual, fit.leverage()), RESIDUAL_BANDWIDTH, shape)
+        mean = _fit_mean(column, scores, dictionary)
+        if mean is None:
+            itself = (scores[None] - scores.mean()) / scores.std()
+            return _reduction(Fit(dictionary), predictors, _spans(0, 0), itself)
+        fit, predictors, residual, _, unexplained = mean
+        kernel_features(_studentise(residual, fit.freedom), RESIDUAL_BANDWIDTH, shape)
         further = _predictors(fit, *fit.grow(shape), FURTHER_MARGIN)
         if len(further):
             homogeneous = False
@@ -94,11 +103,13 @@ def reduce_column(column: Column, dictionary: Dictionary) -> Reduction:
     else:
         fit = Fit(dictionary)
         kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
-    coordinates, residuals = fit.project(features)
+    coordinates, residuals = fit.remove(features)
     shape = whiten(residuals[:RESIDUAL_FEATURES], coordinates[:RESIDUAL_FEATURES])
     own = whiten(residuals[RESIDUAL_FEATURES:], coordinates[RESIDUAL_FEATURES:])
     features = np.concatenate([shape, own], out=features[: len(shape) + len(own)])
-    return _reduction(fit, features, _spans(len(shape), len(own)), predictors, homogeneous)
+    return _reduction(
+        fit, features, _spans(len(shape), len(own)), predictors, homogeneous, unexplained
+    )
 
 
 @cache
@@ -110,51 +121,76 @@ def _spans(shape: int, own: int) -> Ints:
     return np.column_stack([spans, spans[:, 1] - spans[:, 0]])
 
 
-def fit_mean(column: Column, dictionary: Dictionary) -> tuple[Fit, Floats, Floats | None]:
+class _Mean(NamedTuple):
+    """A fitted mean. ``cost`` is its Laplace log-likelihood a row, negated, with a price a term."""
+
+    fit: Fit
+    predictors: Floats
+    residual: Floats
+    spread: float
+    unexplained: float
+
+    @property
+    def cost(self) -> float:
+        return log(self.spread) + self.fit.size / self.fit.n
+
+
+def _fit_mean(column: Column, scores: Floats, dictionary: Dictionary) -> _Mean | None:
     """Regress a numeric column on the scale that suits it: GSIR with a linear response kernel.
 
-    Return the fit, the predictor if it stands above noise, and the residual unless S determines
-    the column.
+    Return None if S determines the column.
     """
-    fit, predictors, residual = _fit_with_link(column.values()[None], dictionary)
-    spread = np.abs(residual).sum() / dictionary.n
-    if spread < (APPROXIMATION_ERROR if fit.saturated else ROUNDING_ERROR):
-        return fit, predictors, None
-    if spread < LIGHT_TAILS * sqrt(residual.dot(residual) / dictionary.n):
-        if any(_same_order(column, basis.column) for basis in dictionary.bases):
-            return fit, predictors, None
-        raw_cost = np.log(spread) + len(fit.design) / dictionary.n
-        ranked = _fit_with_link(column.scores()[None], dictionary)
-        ranked_spread = max(np.abs(ranked[2]).mean(), 1e-300)
-        # The better Laplace likelihood wins, with the Jacobian and a price per term.
-        cost = np.log(ranked_spread) - column.log_slope + len(ranked[0].design) / dictionary.n
-        if cost < raw_cost:
-            return ranked
-    return fit, predictors, residual
+    if any(_same_order(column, basis.column) for basis in dictionary.bases):
+        return None
+    values, ranked = column.values(), None
+    if column.heavy_tailed:
+        # A hopeless raw scale would cost the most to fit, so the core design screens it first.
+        spreads = (
+            np.abs(Fit(dictionary).remove(np.array([values, scores]))[1]).sum(axis=1) + 1e-300
+        )
+        if log(spreads[0] / spreads[1]) + column.log_slope > CLEAR_ADVANTAGE:
+            ranked = _fit_with_link(scores, dictionary)
+            if ranked.unexplained > NEARLY_EXACT:
+                return ranked
+    raw = _fit_with_link(values, dictionary)
+    if raw.spread < (APPROXIMATION_ERROR if raw.fit.saturated else ROUNDING_ERROR):
+        return None
+    if ranked is None and raw.spread > LIGHT_TAILS * sqrt(
+        raw.residual.dot(raw.residual) / len(values)
+    ):
+        return raw
+    ranked = ranked or _fit_with_link(scores, dictionary)
+    return ranked if ranked.cost - column.log_slope < raw.cost else raw
 
 
 def _same_order(first: Column, second: Column) -> bool:
     """Tell whether one column is a monotone function of the other."""
-    return first.n_levels == second.n_levels and (
-        np.array_equal(first.level, second.level)
-        or np.array_equal(first.level, first.n_levels - 1 - second.level)
+    last = first.n_levels - 1
+    return (
+        first.n_levels == second.n_levels
+        and first.level[0] in (second.level[0], last - second.level[0])
+        and any(np.array_equal(first.level, other) for other in (second.level, last - second.level))
     )
 
 
-def _fit_with_link(response: Floats, dictionary: Dictionary) -> tuple[Fit, Floats, Floats]:
-    fit = Fit(dictionary)
-    coordinates, residuals = fit.grow(response)
+def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
+    fit, responses = Fit(dictionary), response[None]
+    coordinates, residuals = fit.grow(responses)
     predictors = _predictors(fit, coordinates, residuals, MEAN_MARGIN)
-    if len(predictors):
-        size = len(fit.design)
+    if len(predictors) and len(dictionary.bases) > 1:
+        size = fit.size
         _add_predictors(fit, predictors)
-        coordinates, residuals = fit.project(response)
-        if len(dictionary.bases) > 1 and not fit.interactions:
-            link = coordinates[0, size:]
-            if link.dot(link) * (fit.n - size) > LINK_GAIN * residuals[0].dot(residuals[0]):
-                fit.add_indices(response[0])
-                residuals = fit.grow(response)[1]
-    return fit, predictors, residuals[0]
+        coordinates, residuals = fit.project(responses)
+        link = coordinates[0, size:]
+        if not fit.indexed and link.dot(link) * (fit.n - size) > LINK_GAIN * np.vdot(
+            residuals, residuals
+        ):
+            fit.add_indices(response)
+            coordinates, residuals = fit.grow(responses)
+    residual, explained = residuals[0], coordinates[0, 1:]
+    left = residual.dot(residual)
+    spread = np.abs(residual).sum() / fit.n + 1e-300
+    return _Mean(fit, predictors, residual, spread, left / (left + explained.dot(explained)))
 
 
 def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
@@ -165,14 +201,14 @@ def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
     if dictionary.bases and column.n_levels > 1:
         predictors = _predictors(fit, *fit.grow(indicators), MEAN_MARGIN)[:MAX_PREDICTORS]
         _add_predictors(fit, predictors)
-    features, rank = whiten_symmetric(fit.project(indicators)[1])
+    features, rank = whiten_symmetric(fit.remove(indicators)[1])
     every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
     spans = np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
     return _reduction(fit, features, spans, predictors)
 
 
 @compiled
-def _studentise(residual: Floats, leverage: Floats) -> Floats:
+def _studentise(residual: Floats, freedom: Floats) -> Floats:
     """Give every row the same variance, one if normal.
 
     Otherwise two variables would both look quiet on the rows of high leverage.
@@ -180,7 +216,7 @@ def _studentise(residual: Floats, leverage: Floats) -> Floats:
     out = np.empty(len(residual))
     total = 1e-300
     for a in range(len(out)):
-        out[a] = residual[a] / np.sqrt(max(1 - leverage[a], 1e-3))
+        out[a] = residual[a] / np.sqrt(max(freedom[a], 1e-3))
         total += abs(out[a])
     scale = len(out) / (total * np.sqrt(np.pi / 2))
     for a in range(len(out)):
@@ -190,20 +226,24 @@ def _studentise(residual: Floats, leverage: Floats) -> Floats:
 
 def _predictors(fit: Fit, coordinates: Floats, residuals: Floats, margin: float) -> Floats:
     """Solve GSIR's eigenproblem (14) in the design's coordinates; keep what beats the noise."""
-    explained, n = coordinates[:, 1:], fit.n
-    between = explained.dot(explained.T)
-    total = between + residuals.dot(residuals.T)
-    canonical = whitener(total, coordinates[:, :1].copy()).dot(explained)
-    count, terms = canonical.shape
+    canonical = _canonical(coordinates, residuals.dot(residuals.T))
+    count, terms = len(canonical), fit.size - 1
     edge = (sqrt(terms) + sqrt(count) + margin) ** 2
-    threshold = edge / (edge + n - terms - 1)
+    threshold = edge / (edge + fit.n - fit.size)
     strength = np.vdot(canonical, canonical)
     if strength <= threshold:
-        return np.empty((0, n))
+        return np.empty((0, fit.n))
     if count == 1:
-        return np.asarray((canonical * sqrt(n / strength)).dot(fit.design[1:]))
+        return fit.fitted(canonical * sqrt(fit.n / strength))
     _, correlations, directions = np.linalg.svd(canonical, full_matrices=False)
-    return np.asarray(sqrt(n) * directions[correlations**2 > threshold].dot(fit.design[1:]))
+    return fit.fitted(sqrt(fit.n) * directions[correlations**2 > threshold])
+
+
+def _canonical(coordinates: Floats, within: Floats) -> Floats:
+    """Return the coordinates of the responses after they are centred and whitened."""
+    explained = coordinates.copy()
+    explained[:, 0] = 0
+    return whitener(explained.dot(explained.T) + within, coordinates).dot(explained)
 
 
 def _add_predictors(fit: Fit, predictors: Floats, conjoined: Floats | None = None) -> None:
@@ -216,16 +256,21 @@ def _add_predictors(fit: Fit, predictors: Floats, conjoined: Floats | None = Non
 
 
 def _reduction(
-    fit: Fit, features: Floats, spans: Ints, predictors: Floats, homogeneous: bool = False
+    fit: Fit,
+    features: Floats,
+    spans: Ints,
+    predictors: Floats,
+    homogeneous: bool = False,
+    unexplained: float = 1.0,
 ) -> Reduction:
     counts = fit.counts[: len(fit.dictionary.bases)]
-    terms = np.array([*counts, len(fit.design) - sum(counts)])
+    terms = np.array([*counts, fit.size - sum(counts)])
     rows = np.ones((2, fit.n))
-    rows[0] -= fit.leverage()
+    rows[0] = fit.freedom
     if not homogeneous and spans[MEAN, 2]:
         squares = np.square(features[: spans[MEAN, 1]]).sum(axis=0) * (fit.n / spans[MEAN, 2])
-        rows[1] = fit.design.dot(squares).dot(fit.design)
-    return Reduction(features, spans, predictors, rows, terms, homogeneous)
+        rows[1] = fit.fitted(fit.coordinates(squares[None]))
+    return Reduction(features, spans, predictors, rows, terms, homogeneous, unexplained)
 
 
 def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduction:

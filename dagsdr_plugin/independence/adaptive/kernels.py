@@ -8,6 +8,8 @@ from .jit import compiled
 # A feature that keeps less than this share of its variance after the earlier ones are removed
 # is rounding error: a Gram matrix holds only half of a double's digits.
 RANK_TOLERANCE = 1e-9
+# Observations handled at once, so that a loop's rows stay in the processor's cache.
+CHUNK = 512
 
 
 @compiled
@@ -86,6 +88,26 @@ def whiten_symmetric(features: Floats) -> tuple[Floats, int]:
     kept = variances > RANK_TOLERANCE
     root = (directions[:, kept] / np.sqrt(variances[kept])).dot(directions[:, kept].T)
     return root.dot(features), int(kept.sum())
+
+
+@compiled
+def accumulate(out: Floats, weights: Floats, rows: Floats, sign: float) -> None:
+    """Add ``sign * weights @ rows`` to ``out`` in place: on long tables, fresh memory is slow."""
+    size = len(rows)
+    for start in range(0, rows.shape[1], CHUNK):
+        stop = start + CHUNK
+        for t in range(len(out)):
+            target, w = out[t, start:stop], weights[t]
+            for j in range(0, size - 3, 4):
+                p, q = rows[j, start:stop], rows[j + 1, start:stop]
+                r, s = rows[j + 2, start:stop], rows[j + 3, start:stop]
+                wp, wq, wr, ws = sign * w[j], sign * w[j + 1], sign * w[j + 2], sign * w[j + 3]
+                for a in range(len(target)):
+                    target[a] += wp * p[a] + wq * q[a] + wr * r[a] + ws * s[a]
+            for j in range(size - size % 4, size):
+                p, wp = rows[j, start:stop], sign * w[j]
+                for a in range(len(target)):
+                    target[a] += wp * p[a]
 
 
 def products(first: Floats, second: Floats) -> Floats:

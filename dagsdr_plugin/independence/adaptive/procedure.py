@@ -1,6 +1,9 @@
 """The default procedure on a table: which work is done for a test, and which is reused."""
 
+from dataclasses import replace
 from itertools import combinations
+
+import numpy as np
 
 from ..memo import Memo
 from ..result import Outcome
@@ -23,42 +26,56 @@ class AdaptiveProcedure:
         self.table, self.memo = table, memo
 
     def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows) -> Outcome:
-        first = self.memo(self._reduction, x, given, rows)
-        second = self.memo(self._reduction, y, given, rows)
-        statistic, pvalue = ccco_test(first, second, self.memo(self._conjoined, given, rows))
-        return Outcome(statistic, pvalue, first.predictors, second.predictors)
-
-    def column(self, index: int, rows: Rows) -> Column:
-        return self.memo(self._column, index, rows)
-
-    def dictionary(self, given: Columns, rows: Rows) -> Dictionary:
-        return self.memo(self._dictionary, given, rows)
+        memo = self.memo
+        first, second = memo(self._reduction, x, given, rows), memo(self._reduction, y, given, rows)
+        conjoined = (
+            memo(self._conjoined, given, rows) if given else memo(self._no_set, first.rows.shape[1])
+        )
+        return Outcome(*ccco_test(first, second, conjoined), first.predictors, second.predictors)
 
     def _column(self, index: int, rows: Rows) -> Column:
         return Column(self.table.column(index, rows), self.table.categorical[index])
 
     def _basis(self, index: int, rows: Rows) -> Basis:
-        return Basis(self.column(index, rows))
+        return Basis(self.memo(self._column, index, rows))
 
     def _dictionary(self, given: Columns, rows: Rows) -> Dictionary:
-        varying = [index for index in given if self.column(index, rows).n_levels > 1]
-        bases = [self.memo(self._basis, index, rows) for index in varying]
-        return Dictionary(bases, self.table.count(rows))
+        varying = [j for j in given if self.memo(self._column, j, rows).n_levels > 1]
+        return Dictionary(
+            [self.memo(self._basis, j, rows) for j in varying], self.table.count(rows)
+        )
 
     def _conjoined(self, given: Columns, rows: Rows) -> Conjoined:
-        dictionary = self.dictionary(given, rows)
+        dictionary = self.memo(self._dictionary, given, rows)
         return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
 
+    def _no_set(self, n: int) -> Conjoined:
+        return Conjoined([], n)
+
+    def _ranks(self, n: int) -> Reduction:
+        return reduce_column(Column(np.arange(float(n))), Dictionary([], n))
+
     def _reduction(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
-        dictionary = self.dictionary(given, rows)
-        if len(variable) == 1:
-            return reduce_column(self.column(variable[0], rows), dictionary)
+        columns = [self.memo(self._column, index, rows) for index in variable]
+        column, n = columns[0], len(columns[0].level)
+        if (
+            rows
+            and not given
+            and len(columns) == 1
+            and column.n_levels == n
+            and not column.categorical
+        ):
+            # With gaps each pair has its own rows. Without ties, features are a look-up by rank.
+            ranks = self.memo(self._ranks, n)
+            return replace(ranks, features=ranks.features.take(column.level, axis=1))
+        dictionary = self.memo(self._dictionary, given, rows)
+        if len(columns) == 1:
+            return reduce_column(column, dictionary)
         parts = [self.memo(self._reduction, (index,), given, rows) for index in variable]
         joint = []
         if len(variable) <= MAX_JOINT_COLUMNS:
-            for pair in combinations(variable, 2):
-                features = [bounded_features(self.column(index, rows), 1) for index in pair]
-                terms = products(*features)
+            for pair in combinations(columns, 2):
+                terms = products(*(bounded_features(column, 1) for column in pair))
                 if len(terms) <= MAX_PRODUCT_LEVELS:
                     joint += [reduce_column(Column(term), dictionary) for term in terms]
         return join(parts, joint)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import combinations
-from math import log
+from math import isqrt, log
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ...arrays import Floats, Ints
 from .columns import Column
 from .indices import single_index
 from .jit import compiled
-from .kernels import products, whiten
+from .kernels import accumulate, products, whiten
 from .scans import scan_functions, scan_jumps, scan_products
 from .splines import Basis
 
@@ -19,19 +19,27 @@ from .splines import Basis
 # selected still add up to a bias when both variables share them.
 CORE_DEGREES = (2, 4)
 ROWS_PER_CORE_TERM = 30
-# A fit uses at most half of the rows' degrees of freedom, and a bounded amount of memory.
-MAX_TERMS, MAX_DESIGN_VALUES = 400, 100_000_000
+# A fit uses at most half of the rows' degrees of freedom. Time grows with the square of its
+# terms, so it adds to the core at most the first number plus sqrt(n), and at most the second.
+BASE_TERMS, MAX_TERMS = 70, 200
 MAX_ROUNDS = 40
+# A design of more values than this is kept in blocks rather than copied whole.
+JOINED_VALUES = 200_000
+# A run of functions is added in slices of at most this many values.
+SLICE_VALUES = 16_000_000
 # The gain that admits a term, before the allowance for the number of candidates.
 ENTRY_GAIN, PRODUCT_ENTRY_GAIN, JUMP_ENTRY_GAIN = 2.5, 3.0, 6.0
+# Products that gain this much together may be the expansion of a curve along an index.
+INDEX_GAIN = 20.0
 # A round leaves out proposals under this share of its best: they may be the best one's echo.
 ROUND_SHARE = 0.3
 # A jump goes before the smooth terms that would imitate it, if it has this share of their gain.
 JUMP_SHARE = 0.4
 # Functions added beyond the last that paid, again to undersmooth.
 SPARE_FUNCTIONS = 2
-# A run this long marks a rough function. It is doubled, for harmonics too weak to be seen.
-ROUGH_RUN = 14
+# A run this long marks a rough function. It is doubled, by at most so many functions, for
+# harmonics too weak to be seen.
+ROUGH_RUN, ROUGH_SPARE = 14, 32
 # How many degrees beyond those in the fit are scanned, for products of two and three factors.
 LOOKAHEAD = {2: 3, 3: 1}
 # All triples are scanned up to this many factors; beyond it, those that extend a fitted pair.
@@ -59,6 +67,7 @@ class Dictionary:
         self.core = np.concatenate([np.full((1, n), n**-0.5), *core])
         if len(bases) > 1:
             self.core = whiten(self.core)
+        self.freedom = 1 - np.einsum("ij,ij->j", self.core, self.core)
         self.leading = [
             _graded(basis, rows[: basis.count(LOOKAHEAD[2])])
             for basis, rows in zip(bases, leading, strict=True)
@@ -101,52 +110,67 @@ class Fit:
 
     Its *factors* are the conditioning columns, and any indices derived from them. Its terms are
     functions of one factor, jumps in one, and products of functions of two or three.
+    ``size`` is the number of terms, and ``freedom`` one minus each row's leverage.
     """
 
     def __init__(self, dictionary: Dictionary) -> None:
         self.dictionary, self.n = dictionary, dictionary.n
-        self.design = dictionary.core
+        self._blocks, self.size = [dictionary.core], len(dictionary.core)
+        self.freedom = dictionary.freedom
         self.factors = list(dictionary.bases)
         self.counts = list(dictionary.counts)
         self.interactions: dict[tuple[int, ...], int] = {}
         self._leading = list(dictionary.leading)
         self._jumps: set[tuple[int, int]] = set()
-        self._limit = min(self.n // 2, MAX_TERMS, MAX_DESIGN_VALUES // self.n)
-        self._buffer: Floats | None = None
-        self.saturated = False
+        self._limit = min(self.n // 2, self.size + min(BASE_TERMS + isqrt(self.n), MAX_TERMS))
+        self._product_gain = 0.0
+        self.saturated = self.indexed = False
+
+    def coordinates(self, responses: Floats) -> Floats:
+        """Return the responses' coordinates on the design."""
+        if len(self._blocks) == 1:
+            return responses.dot(self._blocks[0].T)
+        return np.concatenate([responses.dot(block.T) for block in self._blocks], axis=1)
+
+    def fitted(self, coordinates: Floats) -> Floats:
+        """Return the functions that have these coordinates."""
+        return self._accumulate(np.zeros((len(coordinates), self.n)), coordinates, 1.0)
+
+    def _accumulate(self, out: Floats, coordinates: Floats, sign: float) -> Floats:
+        for block in self._blocks:
+            accumulate(out, np.ascontiguousarray(coordinates[:, : len(block)]), block, sign)
+            coordinates = coordinates[:, len(block) :]
+        return out
 
     def project(self, responses: Floats) -> tuple[Floats, Floats]:
         """Return the responses' coordinates on the design, and their residuals."""
-        coordinates = responses.dot(self.design.T)
-        fitted = coordinates.dot(self.design)
-        return coordinates, np.subtract(responses, fitted, out=fitted)
+        return self.remove(responses.copy())
 
-    def leverage(self) -> Floats:
-        """Return the diagonal of the hat matrix."""
-        return np.asarray(np.einsum("ij,ij->j", self.design, self.design))
+    def remove(self, responses: Floats) -> tuple[Floats, Floats]:
+        """Like ``project``, but overwrite the responses with their residuals."""
+        coordinates = self.coordinates(responses)
+        return coordinates, self._accumulate(responses, coordinates, -1.0)
 
     def add(self, terms: Floats) -> None:
-        """Append the part of ``terms`` that the design lacks, as far as there is room."""
-        size = len(self.design)
-        if size + len(terms) > self._limit:
+        """Append the part of ``terms`` that the design lacks, if there is room. Overwrites them."""
+        if self.size + len(terms) > self._limit:
             self.saturated = True
             return
-        coordinates, residuals = self.project(terms)
+        coordinates, residuals = self.remove(terms)
         new = whiten(residuals, coordinates)
-        if self._buffer is None:
-            self._buffer = np.empty((self._limit, self.n))
-            self._buffer[:size] = self.design
-        self._buffer[size : size + len(new)] = new
-        self.design = self._buffer[: size + len(new)]
+        self.size += len(new)
+        self.freedom = self.freedom - np.einsum("ij,ij->j", new, new)
+        self._blocks.append(new)
+        if self.size * self.n <= JOINED_VALUES:
+            self._blocks = [np.concatenate(self._blocks)]
 
     def grow(self, responses: Floats) -> tuple[Floats, Floats]:
         """Add terms until no response asks for more, and return the final projection."""
-        indexed = len(self.factors) > len(self.dictionary.bases)
         for _ in range(MAX_ROUNDS):
             coordinates, residuals = self.project(responses)
-            if not self.factors or len(self.design) >= self._limit:
+            if not self.factors or self.size >= self._limit:
                 return coordinates, residuals
-            unit = _unit_variance(residuals, coordinates, self.n - len(self.design))
+            unit = _unit_variance(residuals, coordinates, self.n - self.size)
             if not len(unit):
                 return coordinates, residuals
             proposals = self._main_effects(unit)
@@ -159,8 +183,7 @@ class Fit:
                 for gain, accept in proposals:
                     if gain >= ROUND_SHARE * proposals[0][0]:
                         accept()
-            elif self.interactions and not indexed and len(responses) == 1:
-                indexed = True
+            elif self._product_gain > INDEX_GAIN and not self.indexed and len(responses) == 1:
                 self.add_indices(responses[0])
             else:
                 return coordinates, residuals
@@ -171,7 +194,7 @@ class Fit:
 
         A curve in one of them replaces the many high-order products that it would expand into.
         """
-        bases = self.dictionary.bases
+        bases, self.indexed = self.dictionary.bases, True
         linear = np.concatenate([basis.functions(0, basis.count(1)) for basis in bases])
         core = self.dictionary.core
         for index in (single_index(linear, response), core.dot(response).dot(core)):
@@ -209,13 +232,14 @@ class Fit:
             # Several jumps look like an oscillation, and once splines blur them they are lost.
             if len(jumps):
                 self._add_jumps(f, jumps)
-            length *= 2
-        room = max(self._limit - len(self.design), 0)
+            length += min(length, ROUGH_SPARE)
+        room = max(self._limit - self.size, 0)
         self.counts[f] = min(start + min(length + SPARE_FUNCTIONS, room), basis.size)
         self.saturated |= length >= room or self.counts[f] > 0.75 * basis.size > 8
-        # In slices, so that a long run is never held twice beside the design.
-        for low in range(start, self.counts[f], 16):
-            self.add(basis.functions(low, min(low + 16, self.counts[f])))
+        # In slices on long tables, so that a run is never held three times beside the design.
+        step = max(SLICE_VALUES // self.n, 1)
+        for low in range(start, self.counts[f], step):
+            self.add(basis.functions(low, min(low + step, self.counts[f])))
 
     def _triples(self) -> list[tuple[int, ...]]:
         columns = range(len(self.dictionary.bases))
@@ -249,17 +273,19 @@ class Fit:
             )
             candidates = len(unit) * (1 if have else len(groups))
             if gain > PRODUCT_ENTRY_GAIN + 2 * log(candidates):
-                proposals.append((gain, partial(self._add_products, group, have, have + more)))
+                proposals.append((gain, partial(self._add_products, group, more, gain)))
         return proposals
 
-    def _add_products(self, group: tuple[int, ...], have: int, degree: int) -> None:
-        self.interactions[group] = degree
+    def _add_products(self, group: tuple[int, ...], more: int, gain: float) -> None:
+        have = self.interactions.get(group, 0)
+        degree = self.interactions[group] = have + more
+        self._product_gain += gain
         first, first_degrees = self._tensor(group[:-1], degree)
         last, last_degrees = self._tensor(group[-1:], degree)
         degrees = np.maximum.outer(first_degrees, last_degrees)
         for shell in range(have + 1, degree + 1):
             i, j = np.nonzero(degrees == shell)
-            if len(self.design) + len(i) > self._limit:
+            if self.size + len(i) > self._limit:
                 self.saturated = True
             elif len(i):
                 self.add(first[i] * last[j])

@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...independence.adaptive.columns import mean_log_slope
 from ...independence.adaptive.jit import compiled
-from ...independence.adaptive.kernels import whitener
+from ...independence.adaptive.kernels import accumulate, whitener
 
 # Fixed-point steps for the prior variances, and scoring steps for the spread.
 MEAN_STEPS, SPREAD_STEPS = 4, 5
@@ -46,9 +46,7 @@ def _solve(gram: Floats, prior: Floats, right: Floats) -> tuple[Floats, Floats, 
 @compiled
 def _subtract(response: Floats, coefficients: Floats, design: Floats) -> Floats:
     out = response.copy()
-    for j in range(len(design)):
-        for a in range(len(out)):
-            out[a] -= coefficients[j] * design[j, a]
+    accumulate(out.reshape(1, -1), coefficients.reshape(1, -1), design, -1.0)
     return out
 
 

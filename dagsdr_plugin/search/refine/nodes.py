@@ -133,6 +133,7 @@ class Nodes:
     def costs(self, node: int, parents: Parents) -> Floats:
         if (node, parents) not in self._costs:
             self._costs[node, parents] = self._memo(self._fit, node, parents).costs
+            self._memo.trim()
         return self._costs[node, parents]
 
     def _fit(self, node: int, parents: Parents) -> _Models:
