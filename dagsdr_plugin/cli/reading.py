@@ -180,9 +180,9 @@ def _typed(cells: pd.Series, mark: str, categorical: bool, mark_given: bool) -> 
             _refuse_disguised(present, words)
         cells = cells.where(np.isnan(numbers), plain)
     folded = cells.str.lower()
-    merge = (folded.str.len() >= SHORTEST_WORD) | (folded == "no")
+    merge = folded.str.fullmatch(rf"(?s)no|.{{{SHORTEST_WORD},}}", na=False)
     spelling = cells.groupby(folded).transform("first")
-    return cells.mask(merge.fillna(False), spelling).astype(object)
+    return cells.mask(merge, spelling).astype(object)
 
 
 def _refuse_disguised(present: pd.Series, words: pd.Series) -> None:

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs, hash as content_hash
+from joblib import effective_n_jobs
+from joblib import hash as content_hash
 
 from ..files import replacing
 from ..independence.tester import check_integer

@@ -60,6 +60,9 @@ class Table:
         for j, (name, column) in enumerate(columns):
             values[j], kind = _encode(name, column, j in marked)
             kinds.append(kind)
+        # One bit pattern for zero and one for missing, whichever language the data came from.
+        values += 0.0
+        values[np.isnan(values)] = np.nan
         return cls(names, values, kinds)
 
     def select(self, columns: Sequence[int], rows: Any = slice(None)) -> "Table":

@@ -89,10 +89,11 @@ class Tester:
         **options: Any,
     ) -> None:
         self.options = Options.parse(options)
-        if not isinstance(memory_mb, Real) or not memory_mb >= 0:
+        if not isinstance(memory_mb, int | float) or not memory_mb >= 0:
             raise ValueError(f"memory_mb must be a number of at least 0; got {memory_mb!r}")
-        self.memory_mb = memory_mb
-        self.table = table = Table.from_data(data, categorical)
+        self.memory_mb: float = memory_mb
+        table = Table.from_data(data, categorical)
+        self.table: Table = table
         if table.n_rows < MIN_ROWS:
             raise ValueError(f"too few rows: {table.n_rows}, where a test needs {MIN_ROWS}")
         for j in np.flatnonzero(table.categorical):
@@ -104,11 +105,11 @@ class Tester:
         if table is not data:
             self.warn_of_copies()
         # Ordering columns by content makes a p-value identical however they are passed.
-        self._order = table.digests.__getitem__
-        self._any_missing = any(table.incomplete)
+        self._order: Callable[[int], bytes] = table.digests.__getitem__
+        self._any_missing: bool = any(table.incomplete)
         self._start()
         self.pvalues: dict[Question, float] = {}
-        self._store = None
+        self._store: Store | None = None
         if cache_path is not None:
             identity = {"data": table.digest, "options": asdict(self.options)}
             self._store = Store(cache_path, identity)

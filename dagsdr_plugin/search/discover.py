@@ -146,6 +146,8 @@ def discover(
     tester = Tester(table.select(columns), cache_path=cache_path, **options)
     search = _Search(alpha, max_depth, knowledge.among(columns), refine, n_jobs, client, progress)
     skeleton, graph, support = search(tester)
+    if parsed.procedure == "adaptive":
+        _warn_of_determined(tester.table, skeleton, alpha)
     stability = _stability(search, tester, bootstrap, options) if bootstrap else None
     return build_result(
         table.names, columns, skeleton, graph, support, stability, left_out, originals, knowledge,
@@ -166,6 +168,18 @@ def named_table(data: Any, categorical: Any = None) -> Table:
     if names.has_duplicates:
         raise ValueError(f"two columns are named {names[names.duplicated()][0]!r}; rename one")
     return table
+
+
+def _warn_of_determined(table: Table, skeleton: Skeleton, alpha: float) -> None:
+    """Name the first dependent pair that was separated only because a set fixes one end."""
+    for edge, (pvalue, given) in skeleton.largest.items():
+        if pvalue == 1 and skeleton.marginal[edge] <= alpha:
+            warnings.warn(
+                f"one of {table.label(edge)} is an exact function of {table.label(given)}, so no "
+                "test can see its edges past them. Leave out a column that the others determine",
+                stacklevel=3,
+            )
+            return
 
 
 def _stability(search: _Search, tester: Tester, resamples: int, options: Any) -> Floats:

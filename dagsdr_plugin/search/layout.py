@@ -1,12 +1,27 @@
 """Where the nodes of a plot go, in inches, so that labels keep off each other and off the edges."""
 
+import textwrap
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .orientation import KNOWLEDGE, NOISE_MODEL, TESTS
 
+if TYPE_CHECKING:
+    from .result import Discovery
+
+# By an edge's basis: its legend, colour and line. Colour is never the only difference.
+STYLES = {
+    TESTS: ("arrow from independence tests", "#222222", "solid"),
+    NOISE_MODEL: ("arrow from the noise model", "#0072b2", "dashed"),
+    KNOWLEDGE: ("arrow from knowledge", "#d55e00", "dotted"),
+    "": ("direction unknown", "#999999", "solid"),
+}
+# Labels wrap at so many characters, and take so much room a character, a line, and for padding.
+WRAP, CHARACTER, LINE, PADDING = 16, 0.082, 0.17, 0.14
 EDGE_LENGTH = 0.75
 # Clear space around a label, and between components.
 LABEL_GAP, COMPONENT_GAP = 0.3, 0.25
@@ -15,7 +30,31 @@ RELAXATION_STEPS = 200
 LARGEST_POLISHED = 150
 
 
-def layout(adjacency: Ints, sizes: Floats) -> Floats:
+class Geometry(NamedTuple):
+    """Each node's label, size and centre, and each edge's segment from rim to rim."""
+
+    labels: list[str]
+    sizes: Floats
+    centres: Floats
+    segments: Floats
+
+
+def geometry(result: "Discovery") -> Geometry:
+    """Lay out a learned graph. Python and R draw from the same geometry."""
+    wrapped = [textwrap.wrap(str(name), WRAP) or [""] for name in result.names]
+    sizes = np.array([(CHARACTER * max(map(len, lines)), LINE * len(lines)) for lines in wrapped])
+    sizes += PADDING
+    centres = _centres(result.adjacency, sizes)
+    a, b = ([result.names.index(n) for n in result.edges[end]] for end in ("source", "target"))
+    rims = []
+    for start, end in ((a, b), (b, a)):
+        direction = centres[end] - centres[start]
+        reach = np.abs(direction / (sizes[start] / 2)).max(axis=1, keepdims=True, initial=1)
+        rims.append(centres[start] + direction / reach)
+    return Geometry(["\n".join(lines) for lines in wrapped], sizes, centres, np.hstack(rims))
+
+
+def _centres(adjacency: Ints, sizes: Floats) -> Floats:
     """Return each label's centre, given its width and height. Components are packed in rows."""
     graph = nx.from_numpy_array(adjacency | adjacency.T)
     parts = sorted(map(sorted, nx.connected_components(graph)), key=len, reverse=True)

@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 import uuid
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -153,4 +154,10 @@ def running(tester: Tester, n_jobs: int | None, client: Any, progress: bool) -> 
 
 def _with_joblib(token: str, workers: int, stop: float, batches: Iterator[Batch]) -> Any:
     parallel = Parallel(workers, return_as="generator", batch_size=1)
-    return parallel(delayed(answer_batch)(token, stop, batch) for batch in batches)
+    answers = parallel(delayed(answer_batch)(token, stop, batch) for batch in batches)
+    try:
+        for answered in answers:  # noqa: UP028 - `yield from` would close it outside the filter.
+            yield answered
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, unused results are no news.
+            answers.close()

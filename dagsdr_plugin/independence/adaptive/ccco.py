@@ -23,15 +23,15 @@ from .regression import MAX_PRODUCT_LEVELS
 _DESIGN = (
     (MEAN, MEAN, 0, 2.2),  # Linear dependence.
     (BEND, MEAN, 0, 0.7),  # One variable bends the other's mean.
-    (SMOOTH, MEAN, 0, 0.1),
+    (SMOOTH, MEAN, 0, 0.06),
     (FINE, MEAN, 0, 0.5),  # Oscillating effects.
-    (SLOPE, SIZE, 0, 0.4),  # One variable moves the other's spread.
+    (SLOPE, SIZE, 0, 0.5),  # One variable moves the other's spread.
     (BEND, SIZE, 0, 0.2),
-    (SIZE, SIZE, 0, 0.3),  # Shared volatility.
-    (SHAPE, SHAPE, 0, 0.15),  # Any other change of shape.
+    (SIZE, SIZE, 0, 0.35),  # Shared volatility.
+    (SHAPE, SHAPE, 0, 0.1),  # Any other change of shape.
     (MEAN, MEAN, 1, 0.35),  # Dependence whose sign changes with S.
-    (MEAN, MEAN, 2, 0.15),
-    (BEND, MEAN, 1, 0.06),  # A nonlinear effect that changes with S.
+    (MEAN, MEAN, 2, 0.1),
+    (BEND, MEAN, 1, 0.04),  # A nonlinear effect that changes with S.
 )
 _MIRRORED = _DESIGN + tuple((b, a, s, w) for a, b, s, w in _DESIGN if a != b)
 BLOCKS = np.array([block[:3] for block in _MIRRORED], np.int64)
@@ -50,7 +50,7 @@ EXCESS_TOLERATED = 2.0
 FULL_COVARIANCE = 64
 # Where S leaves little of the variables, a smooth effect is nearly linear over what is left. The
 # linear block's weight grows as the unexplained shares fall below the first figure, up to a factor.
-LINEAR_SHARE, LINEAR_BOOST = 0.7, 8.0
+LINEAR_SHARE, LINEAR_BOOST = 0.35, 8.0
 CONJOINED_BANDWIDTH = 3.0
 
 

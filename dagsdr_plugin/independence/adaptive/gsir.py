@@ -16,6 +16,7 @@ from ...arrays import Floats, Ints
 from .columns import Column
 from .jit import compiled
 from .kernels import features_of, kernel_features, whiten, whiten_symmetric, whitener
+from .neighbours import MAX_DIMENSIONS, centre_on_neighbours
 from .regression import Dictionary, Fit
 
 # The roles of a variable's features in the CCCO's blocks.
@@ -36,7 +37,7 @@ MAX_PREDICTORS = 3
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
 # The gain of the predictor's own features that shows a link which the additive fit lacks.
-LINK_GAIN = 20.0
+LINK_GAIN = 9.0
 # A raw residual whose mean absolute value is under this share of its standard deviation
 # (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
 LIGHT_TAILS = 0.75
@@ -45,7 +46,7 @@ LIGHT_TAILS = 0.75
 CLEAR_ADVANTAGE, NEARLY_EXACT = 0.15, 0.03
 # S determines a variable whose mean absolute residual, in interquartile ranges, is under the
 # first figure; or under the second when the basis ran out before it met any noise.
-ROUNDING_ERROR, APPROXIMATION_ERROR = 1e-10, 2e-3
+ROUNDING_ERROR, APPROXIMATION_ERROR = 1e-8, 1e-3
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,7 @@ def reduce_column(column: Column, dictionary: Dictionary) -> Reduction:
     else:
         fit = Fit(dictionary)
         kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
-    coordinates, residuals = fit.remove(features)
+    coordinates, residuals = _remove(fit, features)
     shape = whiten(residuals[:RESIDUAL_FEATURES], coordinates[:RESIDUAL_FEATURES])
     own = whiten(residuals[RESIDUAL_FEATURES:], coordinates[RESIDUAL_FEATURES:])
     features = np.concatenate([shape, own], out=features[: len(shape) + len(own)])
@@ -145,9 +146,7 @@ def _fit_mean(column: Column, scores: Floats, dictionary: Dictionary) -> _Mean |
     values, ranked = column.values(), None
     if column.heavy_tailed:
         # A hopeless raw scale would cost the most to fit, so the core design screens it first.
-        spreads = (
-            np.abs(Fit(dictionary).remove(np.array([values, scores]))[1]).sum(axis=1) + 1e-300
-        )
+        spreads = np.abs(Fit(dictionary).remove(np.array([values, scores]))[1]).sum(axis=1) + 1e-300
         if log(spreads[0] / spreads[1]) + column.log_slope > CLEAR_ADVANTAGE:
             ranked = _fit_with_link(scores, dictionary)
             if ranked.unexplained > NEARLY_EXACT:
@@ -201,10 +200,20 @@ def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
     if dictionary.bases and column.n_levels > 1:
         predictors = _predictors(fit, *fit.grow(indicators), MEAN_MARGIN)[:MAX_PREDICTORS]
         _add_predictors(fit, predictors)
-    features, rank = whiten_symmetric(fit.remove(indicators)[1])
+    features, rank = whiten_symmetric(_remove(fit, indicators)[1])
     every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
     spans = np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
     return _reduction(fit, features, spans, predictors)
+
+
+def _remove(fit: Fit, features: Floats) -> tuple[Floats, Floats]:
+    """Take the design out of the features and, if the fit is rough, their neighbours too."""
+    coordinates, residuals = fit.remove(features)
+    if 0 < len(rough := fit.rough_columns()) <= MAX_DIMENSIONS:
+        leverage = centre_on_neighbours(residuals, rough)
+        fit.size += round(leverage.dot(fit.freedom))
+        fit.freedom = fit.freedom * (1 - leverage)
+    return coordinates, residuals
 
 
 @compiled

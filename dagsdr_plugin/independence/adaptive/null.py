@@ -8,7 +8,7 @@ from .jit import compiled
 # Each block's p-value is capped here, so that a large one cannot cancel a small one.
 P_CAP = 0.9
 # The cap, and the blocks' overlap, make the Cauchy p-value too small by about this factor.
-CALIBRATION = 1.13
+CALIBRATION = 1.08
 # A p-value of exactly 1 is kept for a variable that is constant, or that S determines.
 LARGEST_P = 0.999
 PRECISION = 1e-15

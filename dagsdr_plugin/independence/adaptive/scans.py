@@ -21,6 +21,12 @@ MAX_JUMPS = 16
 
 
 @compiled
+def deviance(total: float, terms: float) -> float:
+    """Return the gain of a sum of so many squared scores."""
+    return total - terms - terms * np.log(total / terms) if total > terms else 0.0  # type: ignore[no-any-return]
+
+
+@compiled
 def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
     """Return the best gain of a leading run of groups, and how many groups to take.
 
@@ -34,8 +40,7 @@ def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
             total += scores[t, g]
             terms += counts[g]
             if total > terms + gain:
-                evidence = total - terms - terms * np.log(total / terms)
-                evidence -= LENGTH_PRICE * np.log(terms)
+                evidence = deviance(total, terms) - LENGTH_PRICE * np.log(terms)
                 if evidence > gain:
                     gain, take = evidence, max(take, g + 1)
             if total - TERM_PRICE * terms > profit:
@@ -48,8 +53,11 @@ def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
 @compiled
 def scan_functions(
     coefficients: Floats, cells: Ints, weights: Floats, residuals: Floats
-) -> tuple[float, int]:
-    """Return the gain and length of the best run of a basis's unused functions."""
+) -> tuple[float, int, float]:
+    """Return the gain and length of the best run of a basis's unused functions.
+
+    The third value is the first residual's summed squared score on the next two of them.
+    """
     size, width = coefficients.shape
     scores, counts = np.empty((len(residuals), size)), np.empty(size)
     for t in range(len(residuals)):
@@ -63,7 +71,8 @@ def scan_functions(
             for k in range(width):
                 score += coefficients[j, k] * sums[k]
             scores[t, j], counts[j] = score * score, 1.0
-    return best_run(scores, counts)
+    gain, length = best_run(scores, counts)
+    return gain, length, scores[0, 0] + scores[0, min(1, size - 1)]
 
 
 @compiled
@@ -119,6 +128,7 @@ def scan_products(
     second_degrees: Ints,
     residuals: Floats,
     have: int,
+    robust: float,
 ) -> tuple[float, int]:
     """Return the gain and number of the further degrees of an interaction that pay best.
 
@@ -142,8 +152,10 @@ def scan_products(
                 length += term[a] * term[a]
             counts[group] += 1
             for t in range(len(residuals)):
-                score = 0.0
+                score = variance = 0.0
                 for a in range(len(term)):
-                    score += term[a] * residuals[t, a]
-                scores[t, group] += score * score / length
+                    product = term[a] * residuals[t, a]
+                    score += product
+                    variance += product * product
+                scores[t, group] += score * score / max(length, robust * variance)
     return best_run(scores, counts)

@@ -122,7 +122,9 @@ class Basis:
                 column.level_values, _knot_positions(levels, count), column.level, coefficients
             )
         gram = coefficients.dot(gram).dot(coefficients.T)
-        self.coefficients = whitener(gram, np.empty((len(gram), 0)))[1:].dot(coefficients)
+        self.coefficients = whitener(gram, np.empty((len(gram), 0)))[
+            1 : min(levels, len(gram) - 2)
+        ].dot(coefficients)
         self.size = len(self.coefficients)
 
     @property
