@@ -1,0 +1,4 @@
+library(testthat)
+library(dagsdr)
+
+test_check("dagsdr")
