@@ -1,0 +1,89 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import joblib
+import pandas as pd
+import pytest
+
+from dagsdr_plugin import discover
+from dagsdr_plugin.harness.models import simulate
+from dagsdr_plugin.independence.tester import Tester as Core
+
+DATA = simulate("cos", 400, 60, 3)[0]
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return discover(DATA)
+
+
+def wait_for_lines(path, count):
+    deadline = time.monotonic() + 120
+    while not path.exists() or path.read_bytes().count(b"\n") < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_joblib_gives_identical_results_and_does_the_work(expected, monkeypatch):
+    monkeypatch.setattr(Core, "compute", lambda *_: pytest.fail("a test ran in the parent"))
+    result = discover(DATA, n_jobs=2)
+    assert result.edges.equals(expected.edges)
+    assert result.n_tests == expected.n_tests
+
+
+def test_dask_survives_a_killed_worker(expected, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        victim, path, lines_at_kill = min(client.run(os.getpid).values()), tmp_path / "cache", []
+
+        def kill():
+            wait_for_lines(path, 200)
+            os.kill(victim, signal.SIGKILL)
+            lines_at_kill.append(path.read_bytes().count(b"\n"))
+
+        killer = threading.Thread(target=kill)
+        killer.start()
+        result = discover(DATA, client=client, cache_path=path)
+        killer.join()
+        assert lines_at_kill[0] < result.n_tests
+        assert result.edges.equals(expected.edges)
+        with joblib.parallel_config(backend="dask"):
+            assert discover(DATA, n_jobs=2).edges.equals(expected.edges)
+
+
+@pytest.mark.parametrize(("sign", "n_jobs"), [("SIGKILL", 1), ("SIGINT", 1), ("SIGINT", 2)])
+def test_a_stopped_run_resumes(expected, tmp_path, monkeypatch, sign, n_jobs):
+    table, path = tmp_path / "data.parquet", tmp_path / "cache"
+    pd.DataFrame(DATA).rename(columns=str).to_parquet(table)
+    command = ["discover", table, "--cache-path", path, "--n-jobs", str(n_jobs), "--quiet"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "dagsdr_plugin", *command], stderr=subprocess.PIPE, text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:  # fmt: skip
+        wait_for_lines(path, 200)
+        process.send_signal(getattr(signal, sign))
+        errors = process.communicate()[1]
+    if sign == "SIGINT":
+        assert (process.returncode, errors) == (130, "dagsdr: error: interrupted\n")
+    computed, compute = [], Core.compute
+    monkeypatch.setattr(Core, "compute", lambda *a: computed.append(a) or compute(*a))
+    assert discover(DATA, cache_path=path).edges.equals(expected.edges)
+    assert 0 < len(computed) < expected.n_tests - 190
+
+
+def test_progress_bar(collider, monkeypatch, capsys):
+    monkeypatch.setattr("dagsdr_plugin.progress.DELAY", 0)
+    discover(collider, progress=False)
+    assert not capsys.readouterr().err
+    discover(collider)
+    assert "Depth 0" in capsys.readouterr().err
