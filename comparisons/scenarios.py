@@ -24,6 +24,11 @@ def fork(k, f, noise=1.0):
     return model(k, lambda z, u, w: f(z) + noise * u, lambda z, v, w, x: f(z) + noise * v)
 
 
+def spread(k, f):
+    """Give x and y the same spread f(z)."""
+    return model(k, lambda z, u, w: f(z) * u, lambda z, v, w, x: f(z) * v)
+
+
 def effect(k, f, g):
     """Add g(x, z) to y, beside a shared mean f(z)."""
     return model(k, lambda z, u, w: f(z) + u, lambda z, v, w, x: f(z) + g(x, z) + v)
@@ -168,6 +173,12 @@ NULLS = {
         "ridge": fork(3, lambda z: sin(z.sum(0)), 0.5),
         "radius": fork(4, lambda z: 2 * np.sqrt((z**2).sum(0)), 0.5),
         "three-way product": fork(3, lambda z: z.prod(0)),
+        "maximum": fork(3, lambda z: 2 * z.max(0), 0.5),
+        "chessboard": fork(2, lambda z: np.sign(z[0] * z[1])),
+        "slope that jumps": fork(3, lambda z: 2 * (z[0] > 0) * z[1]),
+        "curve along 20 columns": fork(20, lambda z: 2 * tanh(z.sum(0) / 3), 0.5),
+        "20 cosines": fork(20, lambda z: cos(z).sum(0)),
+        "spread that jumps": spread(3, lambda z: 1 + 3 * (z[0] > 0)),
         "counts": counts(lambda z: exp(0.8 * z[0] + 0.4 * z[1])),
         "sparse counts": counts(lambda z: exp(z[0] - 1.5)),
         "binary": binary(4, lambda z: z.sum(0)),
@@ -175,6 +186,24 @@ NULLS = {
         "rare categories": categories(np.array([2, 1, 0, -1, -2.0])),
         "rare levels in S": rare_levels,
         "slopes by category": slopes,
+    },
+    "fresh": {
+        "bump": fork(2, lambda z: 3 * exp(-4 * (z[0] - 0.5) ** 2) + z[1], 0.7),
+        "chirp in one of 5": fork(5, lambda z: sin(2 * z[4] ** 2), 0.7),
+        "two jumps in 10": fork(10, lambda z: 1.5 * (z[0] > -0.5) - 2 * (z[5] > 0.8), 0.7),
+        "cusp": fork(2, lambda z: 2 * np.sqrt(np.abs(z[0])), 0.2),
+        "ratio": fork(2, lambda z: z[0] / (1 + z[1] ** 2), 0.3),
+        "softplus of 12": fork(12, lambda z: np.logaddexp(0, z.sum(0) / 2)),
+        "skewed noise": model(
+            2, lambda z, u, w: z[0] + exp(u), lambda z, v, w, x: sin(z[0]) + z[1] + v**2
+        ),
+        "Cauchy noise": model(1, lambda z, u, w: z[0] + u / w, lambda z, v, w, x: z[0] ** 2 + v**3),
+        "zero-inflated": model(
+            2,
+            lambda z, u, w: exp(z[0] + u / 2) * (w + z[1] > 0),
+            lambda z, v, w, x: np.floor(2 * np.maximum(z[0] + z[1] + v, 0)),
+        ),
+        "12 categories": categories(np.zeros(12)),
     },
 }
 
@@ -203,5 +232,23 @@ ALTERNATIVES = {
         "counts": counts(lambda z: exp(0.5 * z[0]), 0.4),
         "binary": binary(2, lambda z: z[0], 1.1),
         "categories": categories(np.zeros(3), 0.8),
+    },
+    "fresh": {
+        "absolute value": effect(2, lambda z: tanh(z[0]), lambda x, z: 0.45 * np.abs(x)),
+        "saturating": effect(3, lambda z: z[0] * z[1] / 2, lambda x, z: 0.45 * tanh(2 * x)),
+        "sine, no S": effect(0, lambda z: 0, lambda x, z: 0.4 * sin(2 * x)),
+        "bump": effect(1, lambda z: z[0] / 2, lambda x, z: 0.9 * exp(-2 * x**2)),
+        "cubic": effect(1, lambda z: 0, lambda x, z: 0.07 * x**3),
+        "one half of S": effect(2, lambda z: z[1], lambda x, z: 0.45 * x * (z[0] > 0)),
+        "10 columns": effect(10, lambda z: z[:3].sum(0) / 2, lambda x, z: 0.25 * x),
+        "spread grows both ways": model(
+            1, lambda z, u, w: z[0] / 2 + u, lambda z, v, w, x: z[0] + (1 + 0.5 * np.abs(x)) * v
+        ),
+        "heavy-tailed noise": model(
+            1, lambda z, u, w: z[0] + u, lambda z, v, w, x: z[0] + 0.35 * x + v / np.abs(w) ** 0.5
+        ),
+        "hidden cause, curved": model(
+            2, lambda z, u, w: z[0] + w + u, lambda z, v, w, x: z[1] + 0.5 * w**2 + v
+        ),
     },
 }

@@ -41,9 +41,9 @@ def real_tables():
 def pytest_runtest_makereport(item, call):
     """With DAGSDR_FULL set, as in CI, only what CI cannot install may be skipped."""
     report = yield
-    if report.skipped and os.environ.get("DAGSDR_FULL"):
-        if not any(word in report.longrepr[2] for word in ("pcalg", "DAGSDR_DATA")):
-            report.outcome, report.longrepr = "failed", f"may not skip: {report.longrepr[2]}"
+    strict = report.skipped and os.environ.get("DAGSDR_FULL")
+    if strict and not any(word in report.longrepr[2] for word in ("pcalg", "DAGSDR_DATA")):
+        report.outcome, report.longrepr = "failed", f"may not skip: {report.longrepr[2]}"
     return report
 
 

@@ -23,6 +23,7 @@ SHORTEST_WORD = 3
 _COMMA_NUMBER = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _DECORATED = r"[$€£(<>−]?\s*[-+−]?[\d.,'\s]*\d\s*(?:[%€$£)-]|[A-Za-z°]{1,3})?"  # noqa: RUF001
+_TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T].*)?"
 _OTHER_DATE = r"\d{1,4}[./-]\d\d?[./-]\d{2,4}(?: .*)?"
 
@@ -128,9 +129,9 @@ def _with_header(cells: pd.DataFrame, header: bool | None) -> pd.DataFrame:
             f"line {cells.index[0]} holds numbers where the column names should be; "
             "pass --no-header if it is data, or --header if these are names"
         )
-    if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", cells.iloc[-1, 0]):
-        if (cells.iloc[:, 0] == cells.iloc[-1, 0]).sum() == 1:
-            raise ValueError(f"line {cells.index[-1]} is a row of {cells.iloc[-1, 0]!r}; remove it")
+    last = cells.iloc[-1, 0]
+    if re.fullmatch(_TOTAL, last) and (cells.iloc[:, 0] == last).sum() == 1:
+        raise ValueError(f"line {cells.index[-1]} is a row of {last!r}; remove it")
     names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(first)]
     return cells.iloc[1:].set_axis(names, axis=1)
 

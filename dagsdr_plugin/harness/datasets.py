@@ -44,7 +44,7 @@ def simulated(
         if not 0 < cell[3] <= cell[2] - 1:
             raise ValueError(f"neighbours must be above 0 and at most p - 1; got {cell[3]:g}")
         for repeat in range(repeats):
-            data, dag = simulate(*cell, seed=seed * 2**20 + repeat)
+            data, dag = simulate(cell[0], cell[1], cell[2], cell[3], seed * 2**20 + repeat)
             yield _data_set(cell, repeat, Table.from_data(data), dag)
 
 

@@ -36,7 +36,7 @@ class Method(NamedTuple):
     run: Callable[[Table, float], Estimate]
 
 
-class _Counted(CIT_Base):  # type: ignore[misc]
+class Counted(CIT_Base):  # type: ignore[misc]
     """Hands causal-learn a test that is already built, and counts its calls."""
 
     method = "counted"
@@ -48,11 +48,11 @@ class _Counted(CIT_Base):  # type: ignore[misc]
         self.calls[0] += 1
         return self.test(*question)
 
-    def __deepcopy__(self, memo: Any) -> "_Counted":
+    def __deepcopy__(self, memo: Any) -> "Counted":
         return self
 
 
-register_ci_test(_Counted, _Counted)
+register_ci_test(Counted, Counted)
 
 
 def from_causal_learn(marks: Ints) -> Ints:
@@ -74,7 +74,7 @@ def _causal_learn(name: str, table: Table, alpha: float) -> Estimate:
         test = CIT(data, {"C": "kci", "RCIT": "rcit"}.get(name, "fisherz"))
         if name == "B":
             test.correlation_matrix = correlation_matrix(table, "rank")
-    graph = pc(data, alpha, _Counted, show_progress=False, test=test, calls=calls)
+    graph = pc(data, alpha, Counted, show_progress=False, test=test, calls=calls)
     return from_causal_learn(graph.G.graph), calls[0]
 
 

@@ -6,7 +6,7 @@ from ..independence.single import ci_test
 
 
 def dowhy_test(x: Any, y: Any, z: Any = None, **options: Any) -> float:
-    """Return a p-value; pass it as both ``independence_test`` and ``conditional_independence_test``.
+    """Return a p-value. It is both ``independence_test`` and ``conditional_independence_test``.
 
     Set the options of ``ci_test`` with ``functools.partial``.
     """

@@ -34,5 +34,5 @@ class PgmpyTest:
 
 
 def pgmpy_test(frame: Any, **options: Any) -> PgmpyTest:
-    """Return a ``ci_test`` for pgmpy's ``PC`` on this DataFrame, with the options of ``SDRCCCO``."""
+    """Return a ``ci_test`` for pgmpy's ``PC`` on a DataFrame; ``options`` are ``SDRCCCO``'s."""
     return PgmpyTest(Tester(frame, **options))

@@ -43,7 +43,7 @@ class Table:
         self.names, self.values, self.categorical = list(names), values, list(categorical)
         self.n_columns, self.n_rows = values.shape
         self._present = ~np.isnan(values)
-        self.incomplete: list[bool] = (~self._present.all(axis=1)).tolist()
+        self.incomplete: list[bool] = [not row.all() for row in self._present]
         self._last_mask: tuple[Rows, Bools] = ((), np.ones(self.n_rows, bool))
 
     @classmethod
@@ -76,7 +76,8 @@ class Table:
         """Return which rows are complete in the columns ``rows``."""
         last = self._last_mask
         if last[0] != rows:
-            last = self._last_mask = rows, self._present.take(np.array(rows, int), 0).all(axis=0)
+            complete = self._present.take(np.array(rows, int), 0).all(axis=0)
+            last = self._last_mask = rows, np.asarray(complete)
         return last[1]
 
     def count(self, rows: Rows) -> int:
@@ -112,7 +113,7 @@ class Table:
         if not self.n_rows:
             return []
         # Copies take their extremes in the same rows, so few pairs need a closer look.
-        suspects: dict[frozenset[int], list[list[int]]] = {}
+        suspects: dict[frozenset[Any], list[list[int]]] = {}
         for j, values in enumerate(self.values):
             values = self.observed(j) if self.incomplete[j] else values
             if not len(values) or len(key := frozenset((values.argmin(), values.argmax()))) < 2:
@@ -140,7 +141,7 @@ class Table:
 def as_array(data: Any) -> Any:
     """Turn nested lists into an array without turning their numbers into text."""
     if isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), None, data.data)
+        return np.where(np.ma.getmaskarray(data), np.nan, data.data.astype(object))
     array = np.asarray(data)
     return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
 

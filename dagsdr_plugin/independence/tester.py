@@ -96,7 +96,7 @@ class Tester:
         self.table: Table = table
         if table.n_rows < MIN_ROWS:
             raise ValueError(f"too few rows: {table.n_rows}, where a test needs {MIN_ROWS}")
-        for j in np.flatnonzero(table.categorical):
+        for j in np.flatnonzero(table.categorical).tolist():
             if (levels := len(np.unique(table.observed(j)))) > MAX_LEVELS:
                 raise ValueError(
                     f"column {table.label([j])} has {levels} categories and the limit is "

@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 def examine() -> Iterator[Finding]:
     """Try R, rpy2, reticulate, pcalg and kpcalg in turn."""
     rscript = shutil.which("Rscript")
-    commands = {
+    commands: dict[str, list[str | None]] = {
         "R": [rscript, "-e", 'cat(format(getRversion()), "in", R.home())'],
         "rpy2": [sys.executable, "-c", _RPY2],
         "reticulate": [rscript, "-e", _RETICULATE, sys.executable],

@@ -12,8 +12,10 @@ REMEDIES = {
     "R": "create the environment in environment.yml, or install R 4.4 or newer and put it on PATH",
     "rpy2": 'in the repository, run: pip install ".[r]"',
     "reticulate": 'in R, run: install.packages("reticulate")',
-    "pcalg": 'in R, run: install.packages("BiocManager"); BiocManager::install(c("graph", "RBGL", "pcalg"))',
-    "kpcalg": 'after pcalg, in R, run: install.packages("remotes"); remotes::install_version("kpcalg", "1.0.1")',
+    "pcalg": 'in R, run: install.packages("BiocManager"); '
+    'BiocManager::install(c("graph", "RBGL", "pcalg"))',
+    "kpcalg": 'after pcalg, in R, run: install.packages("remotes"); '
+    'remotes::install_version("kpcalg", "1.0.1")',
 }
 
 

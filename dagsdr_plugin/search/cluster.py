@@ -15,7 +15,7 @@ from . import runner
 IN_FLIGHT = 4
 
 
-class TesterPlugin(WorkerPlugin):
+class TesterPlugin(WorkerPlugin):  # type: ignore[misc]
     """Gives the table to each worker once, also to one that starts after another has died."""
 
     def __init__(self, token: str, tester: Tester) -> None:

@@ -38,7 +38,7 @@ class Knowledge:
             arrow = f"{names[a]!r} -> {names[b]!r}"
             if (a, b) in banned:
                 raise ValueError(
-                    f"contradictory knowledge: {arrow} is required, but forbidden or against the tiers"
+                    f"contradictory knowledge: {arrow} is required, but the rest forbids it"
                 )
             if (b, a) in needed or not graph.direct(a, b):
                 raise ValueError(f"contradictory knowledge: the required {arrow} closes a cycle")

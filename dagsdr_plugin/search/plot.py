@@ -42,7 +42,7 @@ def draw(result: "Discovery", ax: Axes | None = None) -> Figure:
     if ax is None:
         figure = NotebookFigure(figsize=tuple(inches * min(1, LARGEST_INCHES / inches.max())))
         ax = figure.add_axes((0, 0, 1, 1))
-    scale = min(1.0, *(ax.bbox.size / ax.figure.dpi / inches))
+    scale = min(1.0, *(np.array(ax.bbox.size) / ax.figure.dpi / inches))
     ax.set(xlim=(-spare, width + spare), ylim=(bottom, -MARGIN))
     ax.set_axis_off()
     for name, label, (x, y) in zip(result.names, labels, centres, strict=True):

@@ -143,7 +143,12 @@ def build_result(
     for a, b in graph.arrows() + graph.undirected():
         directed, ends = b in graph.children[a], (columns[a], columns[b])
         pvalue, given = skeleton.largest[pair(a, b)]
-        row = (directed, pvalue, _named(given, columns, names), *support.get((a, b), Support("")))
+        row: tuple[Any, ...] = (
+            directed,
+            pvalue,
+            _named(given, columns, names),
+            *support.get((a, b), Support("")),
+        )
         if shares is not None:
             row += (shares[:, a, b].sum() + shares[0, b, a], shares[int(not directed), a, b])
         rows[ends if directed else pair(*ends)] = row

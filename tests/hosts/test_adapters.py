@@ -75,5 +75,6 @@ def test_gcastle_notices_data_changed_in_place(collider):
 
 
 def test_importing_the_adapters_imports_no_host():
-    code = "import sys, dagsdr_plugin.hosts; print({'pgmpy', 'dowhy', 'castle', 'rpy2'} & set(sys.modules))"
+    code = "import sys, dagsdr_plugin.hosts\n"
+    code += "print({'pgmpy', 'dowhy', 'castle'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

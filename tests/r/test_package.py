@@ -40,8 +40,9 @@ def test_pvalues_equal_pythons(rscript, collider, tmp_path):
     frame.to_csv(tmp_path / "data.csv", index=False)
     done = rscript(
         "data <- read.csv(commandArgs(TRUE), stringsAsFactors = TRUE);"
-        "for (procedure in c('adaptive', 'paper')) for (S in list(NULL, 3, 2:3)) cat(sprintf('%.17g ',"
-        "dagsdr::sdrCCCOtest(1, 4, S, list(data = data, procedure = procedure))))",
+        "for (procedure in c('adaptive', 'paper')) for (S in list(NULL, 3, 2:3))"
+        " cat(sprintf('%.17g ', dagsdr::sdrCCCOtest(1, 4, S,"
+        " list(data = data, procedure = procedure))))",
         tmp_path / "data.csv",
     )
     testers = [SDRCCCO(frame, procedure=procedure) for procedure in ("adaptive", "paper")]

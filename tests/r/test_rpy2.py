@@ -131,7 +131,8 @@ def test_kpc_equals_a_fresh_tester_on_every_call(needs_r, rng, tmp_path):
     function = r_function(
         "function(data, fresh) { test <- function(x, y, S = NULL, suffStat)"
         " fresh(as.double(suffStat$data), c(x, y, S));"
-        " as.double(methods::as(kpcalg::kpc(list(data = data), test, 0.05, p = 3)@graph, 'matrix')) }"
+        " fit <- kpcalg::kpc(list(data = data), test, 0.05, p = 3);"
+        " as.double(methods::as(fit@graph, 'matrix')) }"
     )
     expected = np.array(function(to_r(data), Callbacks().wrap(fresh))).reshape(3, 3).T
     assert (expected != expected.T).any()

@@ -13,10 +13,10 @@ import numpy as np
 from ...arrays import Floats, Ints
 from .columns import Column
 from .gsir import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
+from .interactions import MAX_PRODUCT_LEVELS
 from .jit import compiled
 from .kernels import CHUNK, features_of, whiten_symmetric
 from .null import chi2_tail, combine
-from .regression import MAX_PRODUCT_LEVELS
 
 # (One variable's role, the other's, degree in S, weight). Unlike roles count twice, mirrored.
 # One statistic over all features would spread its power over hundreds of directions.

@@ -14,10 +14,11 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from .columns import Column
+from .design import Dictionary
 from .jit import compiled
 from .kernels import features_of, kernel_features, whiten, whiten_symmetric, whitener
 from .neighbours import MAX_DIMENSIONS, centre_on_neighbours
-from .regression import Dictionary, Fit
+from .regression import Fit
 
 # The roles of a variable's features in the CCCO's blocks.
 # The first three are features of its residual, the others features of the variable itself.
@@ -36,8 +37,6 @@ MEAN_MARGIN, FURTHER_MARGIN = 0.0, 1.0
 MAX_PREDICTORS = 3
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
-# The gain of the predictor's own features that shows a link which the additive fit lacks.
-LINK_GAIN = 9.0
 # A raw residual whose mean absolute value is under this share of its standard deviation
 # (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
 LIGHT_TAILS = 0.75
@@ -174,6 +173,7 @@ def _same_order(first: Column, second: Column) -> bool:
 
 def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
     fit, responses = Fit(dictionary), response[None]
+    fit.follow_curves(response)
     coordinates, residuals = fit.grow(responses)
     predictors = _predictors(fit, coordinates, residuals, MEAN_MARGIN)
     if len(predictors) and len(dictionary.bases) > 1:
@@ -181,7 +181,7 @@ def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
         _add_predictors(fit, predictors)
         coordinates, residuals = fit.project(responses)
         link = coordinates[0, size:]
-        if not fit.indexed and link.dot(link) * (fit.n - size) > LINK_GAIN * np.vdot(
+        if not fit.indexed and link.dot(link) * (fit.n - size) > fit.material_gain * np.vdot(
             residuals, residuals
         ):
             fit.add_indices(response)
@@ -252,7 +252,7 @@ def _canonical(coordinates: Floats, within: Floats) -> Floats:
     """Return the coordinates of the responses after they are centred and whitened."""
     explained = coordinates.copy()
     explained[:, 0] = 0
-    return whitener(explained.dot(explained.T) + within, coordinates).dot(explained)
+    return np.asarray(whitener(explained.dot(explained.T) + within, coordinates).dot(explained))
 
 
 def _add_predictors(fit: Fit, predictors: Floats, conjoined: Floats | None = None) -> None:
@@ -272,7 +272,7 @@ def _reduction(
     homogeneous: bool = False,
     unexplained: float = 1.0,
 ) -> Reduction:
-    counts = fit.counts[: len(fit.dictionary.bases)]
+    counts = [fit.counts[f] for f in range(len(fit.dictionary.bases))]
     terms = np.array([*counts, fit.size - sum(counts)])
     rows = np.ones((2, fit.n))
     rows[0] = fit.freedom

@@ -35,7 +35,7 @@ def single_index(linear: Floats, response: Floats) -> Floats:
             rise = _link(index + DERIVATIVE_STEP) - _link(index - DERIVATIVE_STEP)
             tangent = (linear - np.outer(direction, index)) * weights.dot(rise)
             direction = direction + _least_squares(tangent / (2 * DERIVATIVE_STEP), residual)
-    return best
+    return np.asarray(best)
 
 
 def _link(index: Floats) -> Floats:

@@ -76,7 +76,7 @@ def whiten(features: Floats, removed: Floats | None = None) -> Floats:
     """Orthonormalise rows in order, so that each prefix keeps its span."""
     if removed is None:
         removed = np.empty((len(features), 0))
-    return whitener(features.dot(features.T), removed).dot(features)
+    return np.asarray(whitener(features.dot(features.T), removed).dot(features))
 
 
 def whiten_symmetric(features: Floats) -> tuple[Floats, int]:

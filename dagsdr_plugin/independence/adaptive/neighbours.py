@@ -43,4 +43,4 @@ def centre_on_neighbours(features: Floats, columns: Sequence[Column]) -> Floats:
 
 def _coordinates(column: Column) -> Floats:
     """Place a column's rows by normal score, and a category's levels far apart."""
-    return 100.0 * (column.indicators().T > 0) if column.categorical else column.scores()
+    return np.where(column.indicators().T, 100.0, 0.0) if column.categorical else column.scores()

@@ -10,9 +10,10 @@ from ..result import Outcome
 from ..table import Columns, Rows, Table
 from .ccco import Conjoined, bounded_features, ccco_test
 from .columns import Column
+from .design import Dictionary
 from .gsir import Reduction, join, reduce_column
+from .interactions import MAX_PRODUCT_LEVELS
 from .kernels import products
-from .regression import MAX_PRODUCT_LEVELS, Dictionary
 from .splines import Basis
 
 # A variable of up to this many columns is also tested through their pairwise products.

@@ -16,6 +16,10 @@ LENGTH_PRICE = 1.0
 TERM_PRICE = 1.5
 # Residuals are clipped here in the search for jumps, so that an outlier is not read as one.
 JUMP_CLIP = 3.0
+# The gain that admits a jump, before the allowance for the number of places.
+JUMP_ENTRY_GAIN = 6.0
+# Functions added beyond the last that paid, again to undersmooth.
+SPARE_FUNCTIONS = 2
 # The most jumps that one scan reports.
 MAX_JUMPS = 16
 
@@ -23,7 +27,7 @@ MAX_JUMPS = 16
 @compiled
 def deviance(total: float, terms: float) -> float:
     """Return the gain of a sum of so many squared scores."""
-    return total - terms - terms * np.log(total / terms) if total > terms else 0.0  # type: ignore[no-any-return]
+    return total - terms - terms * np.log(total / terms) if total > terms else 0.0
 
 
 @compiled

@@ -125,7 +125,7 @@ class Basis:
         self.coefficients = whitener(gram, np.empty((len(gram), 0)))[
             1 : min(levels, len(gram) - 2)
         ].dot(coefficients)
-        self.size = len(self.coefficients)
+        self.size: int = len(self.coefficients)
 
     @property
     def nbytes(self) -> int:
@@ -133,7 +133,7 @@ class Basis:
 
     def count(self, degree: int) -> int:
         """Return how many functions there are up to ``degree``; a category's all have degree 1."""
-        return self.size if self.column.categorical else min(degree, self.size)
+        return int(self.size if self.column.categorical else min(degree, self.size))
 
     def functions(self, start: int, stop: int) -> Floats:
         """Evaluate functions ``start`` to ``stop`` on the rows."""

@@ -115,8 +115,9 @@ def _distrusted(table: Table, climb: Climb, found: Graph) -> set[Pair]:
     failed = {b for b in climb.members if dependent(b, dag.parents[b] | climb.fixed[b])}
     pairs = {pair(a, b) for b in failed for a in dag.parents[b]}
     for a, b in found.pairs():
-        if not (climb.nodes.modelled[a] and climb.nodes.modelled[b]) or (not dag.adjacent(a, b) and (
-            failed & {a, b} or dependent(a, [size + b], CHECK_LEVEL / size)
-        )):
+        if not (climb.nodes.modelled[a] and climb.nodes.modelled[b]) or (
+            not dag.adjacent(a, b)
+            and (failed & {a, b} or dependent(a, [size + b], CHECK_LEVEL / size))
+        ):
             pairs.add((a, b))
     return pairs

@@ -31,7 +31,7 @@ DECAY = 2.0
 INTERACTING_PARENTS = 4
 # The spread model is refitted only if its first pass comes within this of the additive one.
 SPREAD_MARGIN = 4.0
-# A column whose chi-square score (3 degrees) on a node's residual passes this is tried as its parent.
+# A column whose chi-square score (3 degrees) on a node's residual passes this may be a parent.
 SCREEN_SCORE = 10.0
 # The bound on residuals kept for reuse.
 RESIDUAL_BYTES = 128 * 2**20
