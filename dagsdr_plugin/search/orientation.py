@@ -30,16 +30,18 @@ def orient(
     edges = sorted(skeleton.graph.undirected(), key=lambda edge: skeleton.largest[edge][0])
     graph = Graph(skeleton.graph.size, edges)
     support = _apply_knowledge(graph, edges, knowledge)
-    for strength, a, middle, b in _colliders(skeleton, ask, max_depth):
-        ends = (a, b)
-        if all(middle in graph.open[e] | graph.children[e] for e in ends) and not any(
-            graph.would_cycle(end, middle) for end in ends
-        ):
+    gaps = _gaps(skeleton, ask, max_depth)
+    for (ends, middle), gap in sorted(gaps.items(), key=lambda triple: -triple[1]):
+        free = all(middle in graph.open[end] | graph.children[end] for end in ends)
+        if gap > 0 and free and not any(graph.would_cycle(end, middle) for end in ends):
             for end in ends:
                 graph.direct(end, middle)
-                support.setdefault((end, middle), Support(TESTS, strength))
-    for arrow, premises in apply_meek_rules(graph, edges, knowledge.apart()).items():
-        support[arrow] = min((support[premise] for premise in premises), key=lambda s: s.evidence)
+                support.setdefault((end, middle), Support(TESTS, gap))
+    for (a, b), premises in apply_meek_rules(graph, edges, knowledge.apart()).items():
+        evidence = [support[premise].evidence for premise in premises]
+        # The first rule also rests on the finding that a is not a collider.
+        evidence.append(-gaps.get((pair(premises[0][0], b), a), -1.0))
+        support[a, b] = Support(TESTS, max(min(evidence), 0.0))
     return graph, support
 
 
@@ -59,10 +61,8 @@ def _apply_knowledge(graph: Graph, edges: list[Pair], knowledge: Knowledge) -> d
     return support
 
 
-def _colliders(
-    skeleton: Skeleton, ask: Ask, max_depth: int | None
-) -> list[tuple[float, int, int, int]]:
-    """Return the triples whose ends are best separated without the middle, strongest first."""
+def _gaps(skeleton: Skeleton, ask: Ask, max_depth: int | None) -> dict[tuple[Pair, int], float]:
+    """Return each triple's ends' largest p-value without its middle, less their largest with it."""
     middles = defaultdict(list)
     for a, middle, b in skeleton.graph.unshielded():
         if pair(a, b) in skeleton.largest:
@@ -76,13 +76,12 @@ def _colliders(
             sets += neighbour_sets(skeleton.graph, a, b, size)
         return a, b, list(dict.fromkeys(sets))
 
-    colliders = []
+    gaps = {}
     jobs = (job(*ends) for ends in sorted(middles))
     for (a, b, sets), pvalues in ask(jobs, len(middles), inf, "Colliders"):
         for middle in middles[a, b]:
             best = {True: 0.0, False: 0.0}
             for given, pvalue in zip(sets, pvalues, strict=True):
                 best[middle in given] = max(best[middle in given], pvalue)
-            if best[False] > best[True]:
-                colliders.append((best[False] - best[True], a, middle, b))
-    return sorted(colliders, key=lambda collider: -collider[0])
+            gaps[(a, b), middle] = best[False] - best[True]
+    return gaps

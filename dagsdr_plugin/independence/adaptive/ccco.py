@@ -22,9 +22,9 @@ from .null import chi2_tail, combine
 # One statistic over all features would spread its power over hundreds of directions.
 _DESIGN = (
     (MEAN, MEAN, 0, 2.2),  # Linear dependence.
-    (BEND, MEAN, 0, 0.7),  # One variable bends the other's mean.
-    (SMOOTH, MEAN, 0, 0.06),
-    (FINE, MEAN, 0, 0.5),  # Oscillating effects.
+    (BEND, MEAN, 0, 0.6),  # One variable bends the other's mean.
+    (SMOOTH, MEAN, 0, 0.3),
+    (FINE, MEAN, 0, 0.45),  # Oscillating effects.
     (SLOPE, SIZE, 0, 0.5),  # One variable moves the other's spread.
     (BEND, SIZE, 0, 0.2),
     (SIZE, SIZE, 0, 0.35),  # Shared volatility.

@@ -173,7 +173,8 @@ def _same_order(first: Column, second: Column) -> bool:
 
 def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
     fit, responses = Fit(dictionary), response[None]
-    fit.follow_curves(response)
+    if len(dictionary.bases) > 1:
+        fit.follow_effects(response)
     coordinates, residuals = fit.grow(responses)
     predictors = _predictors(fit, coordinates, residuals, MEAN_MARGIN)
     if len(predictors) and len(dictionary.bases) > 1:

@@ -120,7 +120,7 @@ class Interactions:
 
     def _threshold(self, unit: Floats, first: int, f: int) -> list[Proposal]:
         """Propose a threshold in ``f`` as a factor, if the slope on ``first`` jumps there."""
-        if self.factors[first].size == 1 or f in self._thresholds:
+        if self.factors[first].column.categorical or f in self._thresholds:
             return []
         column, signed = self.factors[f].column, unit[:1] * np.sign(self._leading[first][0])
         least = JUMP_ENTRY_GAIN + 2 * log(len(column.level))

@@ -26,8 +26,9 @@ JUMP_SHARE = 0.4
 # From this many columns on, their next two functions are also scanned together. There a column's
 # score counts up to the second figure, so that one strong effect does not speak for all.
 MANY_COLUMNS, POOLED_CLIP = 4, 7.0
-# The squared score of a quadratic term that marks its column as curved.
-CURVED_SCORE = 6.0
+# A column whose linear and quadratic terms score this is relevant: it is no longer one candidate
+# among many, and its further terms pay no allowance for the others.
+RELEVANT_SCORE = 8.0
 # A run this long marks a rough function. It is doubled, by at most so many functions, for
 # harmonics too weak to be seen.
 ROUGH_RUN, ROUGH_SPARE = 14, 32
@@ -79,6 +80,7 @@ class Fit(Design):
         self._factors = self._interactions.factors
         self._jumps: set[tuple[int, int]] = set()
         self._rough: set[int] = set()
+        self._relevant: set[int] = set()
         self._product_gain = 0.0
 
     def grow(self, responses: Floats) -> tuple[Floats, Floats]:
@@ -105,18 +107,20 @@ class Fit(Design):
                     accept()
         return self.project(responses)
 
-    def follow_curves(self, response: Floats) -> None:
-        """Where the core stops at quadratics, extend each column that is clearly curved.
+    def follow_effects(self, response: Floats) -> None:
+        """Find the columns that clearly matter, and extend those where the core is quadratic.
 
-        A curve is seldom exactly a parabola, and what is left of many adds up.
+        An effect is seldom exactly a parabola, and what is left of several adds up.
         """
-        short = [f for f, basis in enumerate(self._factors) if self.counts[f] == 2 < basis.size]
-        if short:
-            residual = self.project(response[None])[1][0]
-            least = CURVED_SCORE * residual.dot(residual) / (self.n - self.size)
-            curved = [f for f in short if self.dictionary.leading[f][1].dot(response) ** 2 > least]
-            if 0 < 2 * len(curved) <= self.room:
-                self._add_to_all(curved, 2)
+        residual = self.project(response[None])[1][0]
+        least = RELEVANT_SCORE * residual.dot(residual) / (self.n - self.size)
+        for f, rows in enumerate(self.dictionary.leading):
+            scores = rows[:2].dot(response)
+            if scores.dot(scores) > least:
+                self._relevant.add(f)
+        short = [f for f in sorted(self._relevant) if self.counts[f] == 2 < self._factors[f].size]
+        if 0 < 2 * len(short) <= self.room:
+            self._add_to_all(short, 2)
 
     def add_indices(self, response: Floats) -> None:
         """Offer two more factors: the best linear index, and the additive fit.
@@ -148,12 +152,12 @@ class Fit(Design):
     def _main_effects(self, unit: Floats) -> list[Proposal]:
         proposals: list[Proposal] = []
         following: dict[int, float] = {}
-        allowance = 2 * log(len(self._factors) * len(unit))
-        least_jump = JUMP_ENTRY_GAIN + allowance + 2 * log(self.n)
         for f, basis in enumerate(self._factors):
             unused = basis.coefficients[self.counts[f] :]
             if not len(unused):
                 continue
+            allowance = 2 * log(len(unit) * (1 if f in self._relevant else len(self._factors)))
+            least_jump = JUMP_ENTRY_GAIN + allowance + 2 * log(self.n)
             gain, length, following[f] = scan_functions(unused, basis.cells, basis.weights, unit)
             jump, levels = scan_jumps(basis.column.level, basis.column.below, unit, least_jump)
             if jump > JUMP_SHARE * gain and (f, levels[0]) not in self._jumps:

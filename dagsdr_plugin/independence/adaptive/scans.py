@@ -17,7 +17,7 @@ TERM_PRICE = 1.5
 # Residuals are clipped here in the search for jumps, so that an outlier is not read as one.
 JUMP_CLIP = 3.0
 # The gain that admits a jump, before the allowance for the number of places.
-JUMP_ENTRY_GAIN = 6.0
+JUMP_ENTRY_GAIN = 4.0
 # Functions added beyond the last that paid, again to undersmooth.
 SPARE_FUNCTIONS = 2
 # The most jumps that one scan reports.
@@ -98,7 +98,7 @@ def scan_jumps(level: Ints, below: Floats, residuals: Floats, least: float) -> t
             running += sums[k]
             sums[k] = running
         width = 2
-        while 6 * width <= levels:
+        while 5 * width <= levels:
             middle, top, rows = sums[width:], sums[2 * width :], below[2 * width :]
             found = 0
             for k in range(len(top)):
