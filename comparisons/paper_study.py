@@ -14,7 +14,7 @@ from dagsdr_plugin import compare
 from dagsdr_plugin.harness.report import Comparison
 
 SIZES, WIDTHS, NEIGHBOURS, REPEATS = [100, 150, 200], [5, 10, 50], [2, 4], 10
-# At p = 50 Method C, and on the Gaussian model the paper's procedure, take minutes a graph.
+# Method C takes up to two minutes a graph at p = 50.
 SLOW_REPEATS = 2
 MODELS = ["gaussian", "cos", "mixed"]
 METHODS = ["A", "B", "C", "D", "D-paper"]
@@ -23,12 +23,13 @@ METHODS = ["A", "B", "C", "D", "D-paper"]
 def run(model, p, n_jobs):
     options = {"neighbours": NEIGHBOURS, "engine": "r", "alpha_grid": (), "time_limit": 600}
     options |= {"n_jobs": n_jobs, "out": RESULTS / "paper" / f"{model}-p{p}"}
-    slow = [] if p < 50 else ["C", "D-paper"] if model == "gaussian" else ["C"]
-    fast = [method for method in METHODS if method not in slow]
+    # On the widest Gaussian graphs the paper's procedure removes so few edges that a search can
+    # pass 30,000 tests, so it is left out there.
+    left_out = ["C", "D-paper"] if (model, p) == ("gaussian", 50) else ["C"]
+    fast = [method for method in METHODS if method not in left_out]
     return pd.concat(
         compare(model, SIZES, p, repeats=repeats, methods=methods, **options).results
-        for methods, repeats in ((fast, REPEATS), (slow, SLOW_REPEATS))
-        if methods
+        for methods, repeats in ((fast, REPEATS), (["C"], SLOW_REPEATS if p == 50 else REPEATS))
     )
 
 

@@ -25,7 +25,10 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _DECORATED = r"[$€£(<>−]?\s*[-+−]?[\d.,'\s]*\d\s*(?:[%€$£)-]|[A-Za-z°]{1,3})?"  # noqa: RUF001
 _TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T].*)?"
-_OTHER_DATE = r"\d{1,4}[./-]\d\d?[./-]\d{2,4}(?: .*)?"
+_OTHER_DATE = (
+    r"(?:\d{1,4}[./-]\d\d?[./-]|\d\d?[ .-]+[A-Za-z]{3,9}[ .-]+|[A-Za-z]{3,9} \d\d?, )"
+    r"\d{2,4}(?: .*)?"
+)
 
 
 def read_table(
@@ -145,6 +148,11 @@ def _decimal_mark(columns: Sequence[pd.Series], separator: str) -> str:
             if separator == ";" or not commas.str.fullmatch(_GROUPED % ",").all():
                 return ","
             unsure = commas
+    if separator == ";":
+        # Where semicolons are the custom, so is a point between thousands.
+        dotted = [cells[cells.str.fullmatch(r"[-+]?[\d.]*\.\d+")] for cells in columns]
+        if all(cells.str.fullmatch(_GROUPED % r"\.").all() for cells in dotted):
+            unsure = next((cells for cells in dotted if len(cells)), None)
     if unsure is not None:
         raise ValueError(f"{_first(unsure)} can be read in two ways; give the mark with --decimal")
     return "."
@@ -180,7 +188,8 @@ def _typed(cells: pd.Series, mark: str, categorical: bool, mark_given: bool) -> 
         if present.nunique() > FEW_LEVELS:
             _refuse_disguised(present, words)
         cells = cells.where(np.isnan(numbers), plain)
-    folded = cells.str.lower()
+    folded = cells.str.normalize("NFKC").str.lower().str.rstrip(".")
+    folded = folded.str.replace(r"\s+", " ", regex=True)
     merge = folded.str.fullmatch(rf"(?s)no|.{{{SHORTEST_WORD},}}", na=False)
     spelling = cells.groupby(folded).transform("first")
     return cells.mask(merge, spelling).astype(object)

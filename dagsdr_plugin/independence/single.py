@@ -46,6 +46,8 @@ def ci_test(
     >>> result.pvalue > 0.05, result.dims
     (True, (1, 1))
     """
+    if isinstance(z, list | tuple) and not z:
+        z = None
     parts = {"x": _named("x", x), "y": _named("y", y), "z": [] if z is None else _named("z", z)}
     lengths = {role: len(part[0][1]) for role, part in parts.items() if part}
     if len(set(lengths.values())) > 1:

@@ -47,7 +47,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.procedure not in ("adaptive", "paper"):
             raise ValueError(f"procedure must be 'adaptive' or 'paper'; got {self.procedure!r}")
-        object.__setattr__(self, "seed", check_integer("seed", self.seed, 0))
+        object.__setattr__(self, "seed", check_integer("seed", self.seed or 0, 0))
         for name in ("dim", "n_clusters", "n_permutations"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, check_integer(name, value, 1))

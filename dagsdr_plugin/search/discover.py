@@ -48,7 +48,7 @@ class _Search:
         with running(tester, self.n_jobs, self.client, self.progress) as ask:
             skeleton = find_skeleton(size, ask, self.alpha, self.max_depth, self.knowledge)
             graph, support = orient(skeleton, ask, self.max_depth, self.knowledge)
-            if self.refine:
+            if self.refine and size > 1:
                 from .refine.decide import refine
 
                 graph, support = refine(tester.table, skeleton, graph, support, self.knowledge)

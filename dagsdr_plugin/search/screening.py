@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ..independence.table import Table
+from ..independence.tester import MIN_ROWS
 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|index|key|row|no|nr)|unnamed: \d+)|.*[a-z]I[Dd]")
 _TIME = re.compile(r"(?i)(.*[\W_])?(year|month|week|day|date|time|age|dose|t)s?([\W_].*)?")
@@ -27,8 +28,10 @@ def screen(table: Table) -> tuple[dict[int, str], dict[int, int]]:
 def _useless(table: Table, index: int) -> str | None:
     values, name = table.observed(index), str(table.names[index])
     distinct = len(np.unique(values))
-    if distinct <= 1:
-        return "constant" if distinct else "empty"
+    if len(values) < MIN_ROWS:
+        return "almost empty" if len(values) else "empty"
+    if distinct == 1:
+        return "constant"
     if table.categorical[index]:
         return "an identifier" if distinct > DISTINCT_SHARE * len(values) else None
     if distinct == len(values) and (values % 1 == 0).all():

@@ -79,6 +79,8 @@ def rows(cell):
         ),
         (rows(lambda k: f"{k}%"), [], "'0%' is not a plain number"),
         (rows(lambda k: f'"1,{k:03}"'), [], "two ways"),
+        (rows(lambda k: f"1.{k:03}").replace(",", ";"), [], "two ways"),
+        (rows(lambda k: f"{k % 28 + 1} Feb 2024"), [], "is a date"),
         (rows(lambda k: f"{k % 28 + 1}/02/2024"), [], "is a date"),
         (rows(lambda k: "1,2" if k == 5 else k), [], "line 7 has 3 fields"),
         (rows(lambda k: k / 7)[4:].replace("0,0.0", "5,0.5"), [], "--no-header"),

@@ -101,6 +101,12 @@ def test_copies_constants_and_identifiers_are_named_and_cost_no_edge(collider, r
     assert str(result) == "a --> c\nb --> c\nc --> d\nc --- log_c"
 
 
+def test_a_table_with_nothing_to_search_gives_an_empty_graph():
+    with pytest.warns(UserWarning, match="constant"):
+        result = discover(np.ones((30, 3)), refine=True, bootstrap=2)
+    assert result.adjacency.tolist() == [[0] * 3] * 3
+
+
 def test_ranks_and_years_are_not_identifiers(collider):
     assert not discover(collider.rank().assign(year=range(1600, 2000))).left_out
 

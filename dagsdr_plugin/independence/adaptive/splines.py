@@ -113,7 +113,8 @@ class Basis:
             coefficients[:, :levels] = _cosines(levels)
             if not column.categorical:
                 coefficients[1:3, :levels] = column.level_values, column.level_values**2
-            self.cells, self.weights = column.level, np.zeros((n, 4))
+            self.cells: Ints = column.level
+            self.weights: Floats = np.zeros((n, 4))
             self.weights[:, 0] = 1
             gram = np.diag(np.r_[np.diff(column.below), 0, 0, 0])
         else:
@@ -122,10 +123,9 @@ class Basis:
                 column.level_values, _knot_positions(levels, count), column.level, coefficients
             )
         gram = coefficients.dot(gram).dot(coefficients.T)
-        self.coefficients = whitener(gram, np.empty((len(gram), 0)))[
-            1 : min(levels, len(gram) - 2)
-        ].dot(coefficients)
-        self.size: int = len(self.coefficients)
+        transform = whitener(gram, np.empty((len(gram), 0)))
+        self.coefficients: Floats = transform[1 : min(levels, len(gram) - 2)].dot(coefficients)
+        self.size = len(self.coefficients)
 
     @property
     def nbytes(self) -> int:
@@ -133,7 +133,7 @@ class Basis:
 
     def count(self, degree: int) -> int:
         """Return how many functions there are up to ``degree``; a category's all have degree 1."""
-        return int(self.size if self.column.categorical else min(degree, self.size))
+        return self.size if self.column.categorical else min(degree, self.size)
 
     def functions(self, start: int, stop: int) -> Floats:
         """Evaluate functions ``start`` to ``stop`` on the rows."""
