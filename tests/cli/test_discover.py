@@ -17,7 +17,7 @@ def frame(collider):
 
 
 def run(capsys, path, *flags):
-    status = main(["discover", str(path), *map(str, flags)])
+    status = main(["discover", "--quiet", str(path), *map(str, flags)])
     return status, *capsys.readouterr()
 
 

@@ -43,4 +43,7 @@ def centre_on_neighbours(features: Floats, columns: Sequence[Column]) -> Floats:
 
 def _coordinates(column: Column) -> Floats:
     """Place a column's rows by normal score, and a category's levels far apart."""
-    return np.where(column.indicators().T, 100.0, 0.0) if column.categorical else column.scores()
+    if column.categorical:
+        return np.where(column.indicators().T, 100.0, 0.0)
+    # Scores lie on a symmetric grid, with many equal distances. The values break those ties.
+    return np.asarray(column.scores() + 1e-6 * np.tanh(column.values()))

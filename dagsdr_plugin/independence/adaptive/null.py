@@ -9,6 +9,8 @@ from .jit import compiled
 P_CAP = 0.9
 # The cap, and the blocks' overlap, make the Cauchy p-value too small by about this factor.
 CALIBRATION = 1.08
+# Above the first figure the factor rises at this slope, which makes null p-values uniform.
+BULK, BULK_SLOPE = 0.2, 0.15
 # A p-value of exactly 1 is kept for a variable that is constant, or that S determines.
 LARGEST_P = 0.999
 PRECISION = 1e-15
@@ -57,4 +59,6 @@ def combine(pvalues: Floats, weights: Floats, boost: float) -> tuple[float, floa
             weight += share
     if weight == 0:
         return 0.0, 1.0
-    return total / weight, min(CALIBRATION * math.atan2(weight, total) / math.pi, LARGEST_P)
+    pvalue = math.atan2(weight, total) / math.pi
+    factor = CALIBRATION + BULK_SLOPE * max(pvalue - BULK, 0.0)
+    return total / weight, min(factor * pvalue, LARGEST_P)

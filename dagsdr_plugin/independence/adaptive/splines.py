@@ -18,6 +18,9 @@ from .kernels import whitener
 SPLINE_COUNTS = ((0, 64), (4_000, 128), (50_000, 256))
 # Fewer rows than this per spline would interpolate the noise.
 ROWS_PER_SPLINE = 3
+# The coefficient rows are overcomplete and ill-conditioned, so a function must pass the rank
+# tolerance by this factor, or rounding would decide whether it is kept.
+RANK_MARGIN = 1e4
 
 
 @lru_cache(maxsize=256)
@@ -123,7 +126,7 @@ class Basis:
                 column.level_values, _knot_positions(levels, count), column.level, coefficients
             )
         gram = coefficients.dot(gram).dot(coefficients.T)
-        transform = whitener(gram, np.empty((len(gram), 0)))
+        transform = whitener(gram, np.sqrt(RANK_MARGIN * np.abs(gram.diagonal()))[:, None])
         self.coefficients: Floats = transform[1 : min(levels, len(gram) - 2)].dot(coefficients)
         self.size = len(self.coefficients)
 
