@@ -32,7 +32,7 @@ LEVEL = {
     "paper": {200: 200},
 }
 # The hard and fresh nulls cost up to 0.1 s a repeat at n = 5,000.
-LONG_REPEATS = 400
+LONG_REPEATS = 300
 POWER = {OURS: 1000, "KCI": 400, "RCIT": 400, "paper": 400}
 REAL_COLUMNS = {"sachs": [0, 3, 7], "auto_mpg": [2, 3, 4], "airfoil": [0, 1, 4]}
 KEYS = ["kind", "group", "scenario", "n", "test"]

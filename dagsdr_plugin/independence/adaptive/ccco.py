@@ -36,6 +36,10 @@ _DESIGN = (
 _MIRRORED = _DESIGN + tuple((b, a, s, w) for a, b, s, w in _DESIGN if a != b)
 BLOCKS = np.array([block[:3] for block in _MIRRORED], np.int64)
 WEIGHTS = np.array([block[3] for block in _MIRRORED])
+# Where either variable is curved in S, a curve between them is likelier too.
+CURVED_BOOST = 4.0
+_BENDS = [{a, b} == {BEND, MEAN} and not degree for a, b, degree in BLOCKS]
+CURVED_WEIGHTS = WEIGHTS * np.where(_BENDS, CURVED_BOOST, 1)
 
 # The null's variance is at least this share of its value under the fitted variances. The rows'
 # own estimate collapses when both sides are skewed, as when two rare events never coincide.
@@ -210,4 +214,5 @@ def ccco_test(x: Reduction, y: Reduction, conjoined: Conjoined) -> tuple[float, 
         conjoined.features, conjoined.spans, BLOCKS,
     )  # fmt: skip
     boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
-    return combine(pvalues, WEIGHTS, min(max(boost, 1.0), LINEAR_BOOST))
+    weights = CURVED_WEIGHTS if x.curved or y.curved else WEIGHTS
+    return combine(pvalues, weights, min(max(boost, 1.0), LINEAR_BOOST))

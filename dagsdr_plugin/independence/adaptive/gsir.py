@@ -35,6 +35,8 @@ PREDICTOR_FEATURES, PREDICTOR_BANDWIDTH = 3, 2.0
 # by this much. The mean's margin is lower: to miss it costs level, to keep it costs little.
 MEAN_MARGIN, FURTHER_MARGIN = 0.0, 1.0
 MAX_PREDICTORS = 3
+# A predictor is curved if the columns' linear terms hold less than this share of its variance.
+CURVED_SHARE = 0.7
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
 # A raw residual whose mean absolute value is under this share of its standard deviation
@@ -62,6 +64,7 @@ class Reduction:
     terms : the numbers of functions fitted per conditioning column, then of all other terms.
     homogeneous : whether the residual is continuous and shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
+    curved : whether the first predictor is far from linear in the conditioning columns.
     """
 
     features: Floats
@@ -71,6 +74,7 @@ class Reduction:
     terms: Ints
     homogeneous: bool = False
     unexplained: float = 1.0
+    curved: bool = False
 
     @property
     def nbytes(self) -> int:
@@ -280,7 +284,12 @@ def _reduction(
     if not homogeneous and spans[MEAN, 2]:
         squares = np.square(features[: spans[MEAN, 1]]).sum(axis=0) * (fit.n / spans[MEAN, 2])
         rows[1] = fit.fitted(fit.coordinates(squares[None]))
-    return Reduction(features, spans, predictors, rows, terms, homogeneous, unexplained)
+    linear = (
+        np.square(own[: basis.count(1)].dot(predictors[0])).sum()
+        for basis, own in zip(fit.dictionary.bases, fit.dictionary.leading, strict=True)
+    )
+    curved = len(predictors) > 0 and bool(sum(linear) < CURVED_SHARE * fit.n)
+    return Reduction(features, spans, predictors, rows, terms, homogeneous, unexplained, curved)
 
 
 def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduction:

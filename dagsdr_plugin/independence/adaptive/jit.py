@@ -10,7 +10,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def compiled(function: F) -> F:
     """Compile on first use, letting sums be reordered so that they vectorise."""
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+    options: dict[str, Any] = {
+        "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+        "error_model": "numpy",
+    }
     # A callee left as a call is optimised differently when fresh and when cached, and the last
     # digits of a p-value would tell the two apart.
     options["forceinline"] = True
