@@ -10,17 +10,15 @@ from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from joblib import effective_n_jobs
-from joblib import hash as content_hash
 
 from ..files import replacing
 from ..independence.tester import check_integer
 from ..progress import progress_bar
 from ..r import MissingRError
 from ..search.discover import check_alpha
-from .datasets import CELL, DataSet, simulated, subsampled
-from .folder import open_folder, write_results
+from .datasets import DataSet, simulated, subsampled
+from .folder import Folder, Row, Task, identity
 from .methods import (
     PAPER_METHODS,
     PYTHON_ENGINE,
@@ -37,8 +35,6 @@ from .workers import Worker
 
 ALPHA_GRID = (0.001, 0.01, 0.05, 0.2)
 ENGINES = {"auto": None, "r": R_ENGINE, "python": PYTHON_ENGINE}
-
-Row = dict[str, Any]
 
 
 def compare(
@@ -125,40 +121,17 @@ def compare(
         chosen = _engine(engine, workers[0])
         resolved = resolve(methods, chosen)
         tasks = [(data_set, method) for data_set in sets for method in resolved]
-        rows: dict[tuple[Any, ...], Row] = {}
-        if out is not None:
-            firsts = [data_set for data_set in sets if data_set.label["repeat"] == 0]
-            settings = {"engine": chosen, "alpha": alpha, "alpha_grid": grid, "seed": seed}
-            settings |= {"time_limit": time_limit, "cells": [_key(s.label)[:4] for s in firsts]}
-            if data is not None:
-                settings["data"] = content_hash([(s.table.digest, s.dag.tolist()) for s in firsts])
-            rows = {_key(row): row for row in open_folder(Path(out), settings)}
-        keys = [_key(data_set.label | {"method": method.name}) for data_set, method in tasks]
-        for key, (data_set, method) in zip(keys, tasks, strict=True):
-            found = rows.get(key)
-            if found and (found["data_hash"], found["test"]) != (
-                data_set.label["data_hash"],
-                method.test,
-            ):
-                raise ValueError(
-                    f"{str(out)!r} holds {method.name} on other data or with another test"
-                )
-        todo = [task for key, task in zip(keys, tasks, strict=True) if key not in rows]
+        settings = {"engine": chosen, "alpha": alpha, "alpha_grid": grid, "seed": seed}
+        folder = Folder(out, settings | {"time_limit": time_limit}, tasks)
+        todo = folder.missing()
         finished = stack.enter_context(closing(_run_all(todo, workers, alpha, grid, time_limit)))
         for row in progress_bar(finished, len(todo), "Runs", progress):
-            rows[_key(row)] = row
-            if out is not None:
-                order = [key for key in dict.fromkeys([*keys, *rows]) if key in rows]
-                write_results(Path(out), pd.DataFrame([rows[key] for key in order]))
-    comparison = Comparison(pd.DataFrame([rows[key] for key in keys]))
+            folder.add(row)
+    comparison = Comparison(folder.results())
     if out is not None:
         with replacing(Path(out) / "shd.png") as temporary:
             comparison.plot().savefig(temporary)
     return comparison
-
-
-def _key(row: Row) -> tuple[Any, ...]:
-    return tuple(row.get(name) for name in (*CELL, "repeat", "method"))
 
 
 def _engine(engine: str, worker: Worker) -> str:
@@ -175,7 +148,7 @@ def _engine(engine: str, worker: Worker) -> str:
 
 
 def _run_all(
-    tasks: Sequence[tuple[DataSet, Method]],
+    tasks: Sequence[Task],
     workers: Sequence[Worker],
     alpha: float,
     grid: Sequence[float],
@@ -208,7 +181,7 @@ def _run_one(
     grid: Sequence[float],
     limit: float | None,
 ) -> Row:
-    row = data_set.label | {"method": method.name, "engine": method.engine, "test": method.test}
+    row = identity(data_set, method)
     row |= {"alpha": alpha, "status": "ok"} | dict.fromkeys(score(data_set.dag, data_set.dag), nan)
     row |= {"seconds": nan, "n_tests": nan, "error": ""}
     arguments = (method, data_set.table)
