@@ -45,13 +45,11 @@ class Folder:
         _claim(self._file, settings | _data_settings([data_set for data_set, _ in tasks]))
         if self._file.exists():
             text = dict.fromkeys(TEXT_COLUMNS, str)
-            stored = pd.read_csv(self._file, converters=text, float_precision="round_trip")
+            stored = pd.read_csv(self._file, converters=text)
             self._rows = {_key(row): row for row in stored.to_dict("records")}
         for key in self._tasks.keys() & self._rows.keys():
             if not identity(*self._tasks[key]).items() <= self._rows[key].items():
-                raise ValueError(
-                    f"{str(path)!r} holds {key[-1]} on other data or with another test"
-                )
+                raise ValueError(f"{str(path)!r} holds {key[-1]} on other data or another test")
 
     def missing(self) -> list[Task]:
         return [task for key, task in self._tasks.items() if key not in self._rows]

@@ -30,6 +30,16 @@ def test_has_power(name):
     assert (pvalues(ALTERNATIVES["reference"][name], 200, 100) < 0.05).mean() >= 0.65
 
 
+@pytest.mark.parametrize("driven_by_s", [0, 5])
+def test_holds_its_level_on_categories_of_many_levels(driven_by_s):
+    def model(rng, n):
+        z = rng.normal(size=n)
+        x, y = (np.round(driven_by_s * z + 10 * rng.normal(size=n)) for _ in range(2))
+        return np.char.add("x", x.astype(str)), np.char.add("y", y.astype(str)), z
+
+    assert (pvalues(model, 1000, 40) < 0.05).mean() <= 0.15
+
+
 def test_null_pvalues_are_close_to_uniform():
     assert stats.kstest(pvalues(ALL_NULLS["cosine fork"], 300, 1000), "uniform").statistic < 0.06
 

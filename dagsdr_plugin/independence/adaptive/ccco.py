@@ -52,6 +52,9 @@ LEAST_OVERLAP = 0.3
 EXCESS_TOLERATED = 2.0
 # Wider blocks use only the diagonal of their covariance; the whole costs width squared a row.
 FULL_COVARIANCE = 64
+# A block wider than this, as between categories of many levels, is so precise that the error of
+# f shows. That error, about this share of f - 1, joins its variance.
+WIDE, F_ERROR = 400, 0.35
 # Where S leaves little of the variables, a smooth effect is nearly linear over what is left. The
 # linear block's weight grows as the unexplained shares fall below the first figure, up to a factor.
 LINEAR_SHARE, LINEAR_BOOST = 0.35, 8.0
@@ -202,6 +205,8 @@ def _block_pvalues(
             freedom = min(second**3 / third**2, rank) if third > 1e-100 else float(rank)
             variance = (second - fourths) * (1.0 if side else width / rank)
             variance = max(variance, VARIANCE_FLOOR * rank * (overlap / n) ** 2)
+        if width > WIDE:
+            variance += (F_ERROR * (f - 1) * squares) ** 2
         out[b] = chi2_tail(freedom, freedom + t * np.sqrt(freedom / variance))
     return out
 

@@ -39,6 +39,8 @@ MAX_PREDICTORS = 3
 CURVED_SHARE = 0.7
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
+# Among many sparse indicators some always cluster by chance, so their scores count this much less.
+MANY_LEVELS, SPARSE_DISPERSION = 12, 2.5
 # A raw residual whose mean absolute value is under this share of its standard deviation
 # (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
 LIGHT_TAILS = 0.75
@@ -203,7 +205,10 @@ def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
         indicators = indicators[:1]
     predictors = np.empty((0, dictionary.n))
     if dictionary.bases and column.n_levels > 1:
-        predictors = _predictors(fit, *fit.grow(indicators), MEAN_MARGIN)[:MAX_PREDICTORS]
+        dispersion = SPARSE_DISPERSION if column.n_levels > MANY_LEVELS else 1.0
+        predictors = _predictors(fit, *fit.grow(indicators, dispersion), MEAN_MARGIN)[
+            :MAX_PREDICTORS
+        ]
         _add_predictors(fit, predictors)
     features, rank = whiten_symmetric(_remove(fit, indicators)[1])
     every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)

@@ -47,7 +47,7 @@ EXACT = 1e-24
 
 
 @compiled
-def _unit_variance(residuals: Floats, coordinates: Floats, freedom: int) -> Floats:
+def _unit_variance(residuals: Floats, coordinates: Floats, freedom: float) -> Floats:
     """Scale each residual to unit variance, leaving out those that are rounding error."""
     out = np.empty(residuals.shape)
     kept = 0
@@ -83,11 +83,14 @@ class Fit(Design):
         self._relevant: set[int] = set()
         self._product_gain = 0.0
 
-    def grow(self, responses: Floats) -> tuple[Floats, Floats]:
-        """Add terms until no response asks for more, and return the final projection."""
+    def grow(self, responses: Floats, dispersion: float = 1.0) -> tuple[Floats, Floats]:
+        """Add terms until no response asks for more, and return the final projection.
+
+        Squared scores are divided by ``dispersion``.
+        """
         for _ in range(MAX_ROUNDS):
             coordinates, residuals = self.project(responses)
-            unit = _unit_variance(residuals, coordinates, self.n - self.size)
+            unit = _unit_variance(residuals, coordinates, (self.n - self.size) / dispersion)
             if not self._factors or not self.room or not len(unit):
                 return coordinates, residuals
             joint = self._interactions.proposals(self, unit) if len(self._factors) > 1 else []
