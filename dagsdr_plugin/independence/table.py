@@ -61,8 +61,8 @@ class Table:
             values[j], kind = _encode(name, column, j in marked)
             kinds.append(kind)
         # One bit pattern for zero and one for missing, whichever language the data came from.
-        values += 0.0
         values[np.isnan(values)] = np.nan
+        values += 0.0
         return cls(names, values, kinds)
 
     def select(self, columns: Sequence[int], rows: Any = slice(None)) -> "Table":

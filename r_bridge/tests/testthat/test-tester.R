@@ -26,6 +26,7 @@ test_that("factors, logicals and NA are read", {
   data$group[11:20] <- NA
   expect_lt(sdrCCCOtest(1, 2, NULL, list(data = data)), 1e-6)
   p <- sdrCCCOtest(1, 2, 3, list(data = data))
+  expect_no_warning(ci_test(data$x, data$y))
   expect_gt(p, 0.01)
   expect_equal(sdrCCCOtest(1, 2, 3, list(data = data[-(1:20), ])), p)
   coded <- list(data = data.matrix(data), categorical = "group")
