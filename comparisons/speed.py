@@ -220,16 +220,22 @@ def measured(call, n, p, threads="1", repeats=1):
 def scale():
     one, whole = "ci_test(d[:, 0], d[:, 1], d[:, 2:])", "discover(d, progress=False)"
     plan = [("ci_test", one, 10**k, 5, "1", 3) for k in range(3, 7)]
-    plan += [("discover", whole, n, 20, "1", 1) for n in (1000, 10_000, 100_000)]
+    plan += [("discover", whole, n, 20, "1", 1) for n in (1000, 10_000)]
     plan += [("discover", whole, 1000, p, "1", 1) for p in (50, 200, 1000)]
     two = "discover(d, n_jobs=2, progress=False)"
-    plan += [("discover, n_jobs=2", two, *size, "1", 1) for size in ((100_000, 20), (1000, 1000))]
-    plan += [
-        ("discover, default threads", whole, *size, None, 1) for size in ((10_000, 20), (1000, 200))
-    ]
-    rows = [(name, n, p, *measured(call, n, p, *rest)) for name, call, n, p, *rest in plan]
-    table = pd.DataFrame(rows, columns=["call", "n", "p", "seconds", "peak GiB"])
-    table.round(4).to_csv(RESULTS / "scale.csv", index=False)
+    plan += [("discover, n_jobs=2", two, 1000, 1000, "1", 1)]
+    plan += [("discover, default threads", whole, 1000, 200, None, 1)]
+    plan += [("discover", whole, 100_000, 20, "1", 1)]
+    rows = []
+    for name, call, n, p, *rest in plan:
+        rows.append((name, n, p, *measured(call, n, p, *rest)))
+        table = pd.DataFrame(rows, columns=["call", "n", "p", "seconds", "peak GiB"])
+        table.round(4).to_csv(RESULTS / "scale.csv", index=False)
+    report_scale(table)
+
+
+def report_scale(table):
+    table = table.sort_values(["call", "p", "n"])
     publish("scale", table.round({"seconds": 3, "peak GiB": 2}).set_index("call"))
     figure = Figure(figsize=(8, 3), layout="constrained")
     left, right = figure.subplots(1, 2)
