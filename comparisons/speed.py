@@ -29,6 +29,8 @@ from dagsdr_plugin.search.runner import one_thread
 
 ALPHA = 0.01
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# By width, the table whose first rows every length uses, so that all have one graph.
+LONGEST = {5: 10**6, 20: 10**5}
 search = partial(discover, progress=False)
 
 
@@ -210,7 +212,7 @@ def measured(call, n, p, threads="1", repeats=1):
         "import resource, timeit; from dagsdr_plugin import ci_test, discover\n"
         "from dagsdr_plugin.harness.models import simulate\n"
         f"d = simulate('cos', 500, 20, 2, 99)[0]; discover(d, progress=False)\n"
-        f"d = simulate('cos', {n}, {p}, 2, 0)[0]\n"
+        f"d = simulate('cos', {LONGEST.get(p, n)}, {p}, 2, 0)[0][:{n}].copy()\n"
         f"print(min(timeit.repeat(lambda: {call}, number=1, repeat={repeats})),"
         " resource.getrusage(0).ru_maxrss / 2**20)",
         threads,
