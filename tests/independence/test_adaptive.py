@@ -84,12 +84,12 @@ def test_chi_square_tail_matches_scipy(freedom, deviations):
 
 
 @given(st.integers(0, 1000), st.integers(20, 400), st.sampled_from([0, 1, 6]))
-def test_basis_is_orthonormal_and_starts_with_exact_polynomials(seed, n, decimals):
+def test_basis_starts_orthonormal_and_with_exact_polynomials(seed, n, decimals):
     values = np.random.default_rng(seed).exponential(size=n).round(decimals) * 3
     column = Column(values)
     basis = Basis(column)
-    functions = basis.functions(0, basis.size)
-    np.testing.assert_allclose(functions @ functions.T, np.eye(basis.size), atol=1e-5)
+    functions = basis.functions(0, basis.count(4))
+    np.testing.assert_allclose(functions @ functions.T, np.eye(len(functions)), atol=1e-6)
     target = (values - 1) ** 2 - np.mean((values - 1) ** 2)
     np.testing.assert_allclose(functions[:2] @ target @ functions[:2], target, atol=1e-7)
 

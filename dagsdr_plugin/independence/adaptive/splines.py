@@ -103,6 +103,8 @@ class Basis:
 
     They start with its linear and quadratic terms and go on by frequency. A column with few
     levels has an indicator per level in place of splines; a category's functions have no order.
+    Where a tail has few rows the last functions can lose their digits or vanish, so a design
+    orthonormalises what it takes again.
     """
 
     def __init__(self, column: Column) -> None:
