@@ -34,6 +34,12 @@ def check_integer(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
+def check_rows(table: Table) -> None:
+    """Refuse a table too short for any test."""
+    if table.n_rows < MIN_ROWS:
+        raise ValueError(f"too few rows: {table.n_rows}, where a test needs {MIN_ROWS}")
+
+
 @dataclass(frozen=True)
 class Options:
     """The options that can change a p-value."""
@@ -94,8 +100,7 @@ class Tester:
         self.memory_mb: float = memory_mb
         table = Table.from_data(data, categorical)
         self.table: Table = table
-        if table.n_rows < MIN_ROWS:
-            raise ValueError(f"too few rows: {table.n_rows}, where a test needs {MIN_ROWS}")
+        check_rows(table)
         for j in np.flatnonzero(table.categorical).tolist():
             if (levels := len(np.unique(table.observed(j)))) > MAX_LEVELS:
                 raise ValueError(

@@ -12,7 +12,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..independence.paper import DEFAULT_PERMUTATIONS
 from ..independence.table import Table
-from ..independence.tester import MIN_ROWS, Options, Tester, check_integer
+from ..independence.tester import Options, Tester, check_integer, check_rows
 from ..progress import progress_bar
 from .graphs import Graph, Pair
 from .knowledge import Knowledge
@@ -162,8 +162,7 @@ def named_table(data: Any, categorical: Any = None) -> Table:
         table.names = [f"X{j + 1}" for j in range(table.n_columns)]
     if table.n_columns < 2:
         raise ValueError(f"a graph needs two columns; the data have only {table.label([0])}")
-    if table.n_rows < MIN_ROWS:
-        raise ValueError(f"too few rows: {table.n_rows}, where a test needs {MIN_ROWS}")
+    check_rows(table)
     names = pd.Index(map(str, table.names))
     if names.has_duplicates:
         raise ValueError(f"two columns are named {names[names.duplicated()][0]!r}; rename one")
