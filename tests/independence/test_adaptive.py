@@ -6,8 +6,8 @@ from scipy import stats
 
 from comparisons.scenarios import ALTERNATIVES, NULLS
 from dagsdr_plugin import ci_test
+from dagsdr_plugin.independence.adaptive.algebra import whiten
 from dagsdr_plugin.independence.adaptive.columns import Column
-from dagsdr_plugin.independence.adaptive.kernels import whiten
 from dagsdr_plugin.independence.adaptive.null import chi2_tail
 from dagsdr_plugin.independence.adaptive.splines import Basis
 

@@ -11,11 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Floats, Ints
+from .algebra import CHUNK, whiten_symmetric
 from .columns import Column
 from .gsir import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
 from .interactions import MAX_PRODUCT_LEVELS
 from .jit import compiled
-from .kernels import CHUNK, features_of, whiten_symmetric
+from .kernels import features_of
 from .null import chi2_tail, combine
 
 # (One variable's role, the other's, degree in S, weight). Unlike roles count twice, mirrored.
@@ -96,50 +97,44 @@ def bounded_features(column: Column, count: int) -> Floats:
 
 
 @compiled
-def _accumulate(
-    x: Floats, y: Floats, s: Floats, sums: Floats, covariance: Floats, work: Floats
-) -> tuple[float, float]:
-    """Add W's column sums of powers 1, 2 and 4, and W'W if there is room for it.
+def _moments(x: Floats, i: int, y: Floats, j: int, s: Floats, k: int) -> tuple[float, float, float]:
+    """Return the sums of powers 1, 2 and 4 of one column of W. Row 0 of ``s`` is the constant."""
+    first = second = fourth = 0.0
+    for a in range(x.shape[1]):
+        product = x[i, a] * y[j, a] * s[k, a] if k else x[i, a] * y[j, a]
+        square = product * product
+        first, second, fourth = first + product, second + square, fourth + square * square
+    return first, second, fourth
 
-    Return sum |W_a|^2 and sum |W_a|^4.
-    """
-    n, full = x.shape[1], len(covariance) > 0
-    squares = fourths = 0.0
+
+@compiled
+def _covariance(x: Floats, y: Floats, s: Floats) -> tuple[float, float, float]:
+    """Return tr C^2 and tr C^3 for C = W'W, and sum |W_a|^4."""
+    n, width = x.shape[1], len(x) * len(y) * len(s)
+    covariance, work = np.zeros((width, width)), np.empty((width + 1, min(n, CHUNK)))
+    second = third = fourths = 0.0
     for start in range(0, n, CHUNK):
-        stop = min(start + CHUNK, n)
-        size, lengths = stop - start, work[-1]
+        size, shift = min(CHUNK, n - start), np.uint64(start)
         for a in range(size):
-            lengths[a] = 0.0
-        column = 0
-        for i in range(len(x)):
-            for j in range(len(y)):
-                for k in range(len(s)):
-                    u, v, g = x[i, start:stop], y[j, start:stop], s[k, start:stop]
-                    first = second = fourth = 0.0
-                    for a in range(size):
-                        product = u[a] * v[a] * g[a]
-                        first += product
-                        second += product * product
-                        fourth += (product * product) ** 2
-                    sums[0, column] += first
-                    sums[1, column] += second
-                    sums[2, column] += fourth
-                    squares += second
-                    if full:
-                        w = work[column]
-                        for a in range(size):
-                            w[a] = u[a] * v[a] * g[a]
-                            lengths[a] += w[a] * w[a]
-                        for other in range(column + 1):
-                            earlier, total = work[other], 0.0
-                            for a in range(size):
-                                total += w[a] * earlier[a]
-                            covariance[column, other] += total
-                            covariance[other, column] = covariance[column, other]
-                    column += 1
+            work[width, a] = 0.0
+        for p in range(width):
+            i, j, k = p // (len(y) * len(s)), p // len(s) % len(y), p % len(s)
+            for b in range(np.uint64(size)):
+                work[p, b] = x[i, shift + b] * y[j, shift + b] * s[k, shift + b]
+                work[width, b] += work[p, b] * work[p, b]
+            for q in range(p + 1):
+                total = 0.0
+                for a in range(size):
+                    total += work[p, a] * work[q, a]
+                covariance[p, q] = covariance[q, p] = covariance[p, q] + total
         for a in range(size):
-            fourths += lengths[a] * lengths[a]
-    return squares, fourths
+            fourths += work[width, a] * work[width, a]
+    for p in range(width):
+        for q in range(width):
+            second += covariance[p, q] * covariance[p, q]
+            for r in range(width):
+                third += covariance[p, q] * covariance[p, r] * covariance[q, r]
+    return second, third, fourths
 
 
 @compiled
@@ -172,38 +167,39 @@ def _block_pvalues(
     n = x.shape[1]
     f, overlap = _corrections(x_rows, x_terms, y_rows, y_terms)
     out = np.empty(len(blocks))
-    work = np.empty((FULL_COVARIANCE + 1, min(n, CHUNK)))
+    # Blocks overlap, so the moments of the columns that are not conjoined are kept.
+    plain = np.full((len(x), len(y), 3), -1.0)
     for b in range(len(blocks)):
-        i, j, k = blocks[b, 0], blocks[b, 1], blocks[b, 2]
-        rank = x_spans[i, 2] * y_spans[j, 2] * s_spans[k, 2]
+        x_role, y_role, degree = blocks[b, 0], blocks[b, 1], blocks[b, 2]
+        rank = x_spans[x_role, 2] * y_spans[y_role, 2] * s_spans[degree, 2]
         if rank == 0:
             out[b] = -1.0
             continue
-        u, v = x[x_spans[i, 0] : x_spans[i, 1]], y[y_spans[j, 0] : y_spans[j, 1]]
-        g = s[s_spans[k, 0] : s_spans[k, 1]]
-        x_free, y_free = x_homogeneous and i <= SHAPE, y_homogeneous and j <= SHAPE
-        exchangeable = x_free and y_free if k else x_free or y_free
-        width = len(u) * len(v) * len(g)
-        side = 0 if exchangeable or width > FULL_COVARIANCE else width
-        sums, covariance = np.zeros((3, width)), np.zeros((side, side))
-        squares, fourths = _accumulate(u, v, g, sums, covariance, work)
-        t, second, third = -squares, 0.0, 0.0
-        for p in range(width):
-            t += sums[0, p] * sums[0, p] / f
-            if not side:
-                second += sums[1, p] ** 2
-                third += sums[1, p] ** 3
-                fourths += sums[2, p]
-            for q in range(side):
-                second += covariance[p, q] * covariance[p, q]
-                for r in range(side):
-                    third += covariance[p, q] * covariance[p, r] * covariance[q, r]
+        x_low, x_high = x_spans[x_role, 0], x_spans[x_role, 1]
+        y_low, y_high = y_spans[y_role, 0], y_spans[y_role, 1]
+        s_low, s_high = s_spans[degree, 0], s_spans[degree, 1]
+        t = squares = second = third = fourths = 0.0
+        for i in range(x_low, x_high):
+            for j in range(y_low, y_high):
+                for k in range(s_low, s_high):
+                    total, square, fourth = plain[i, j, 0], plain[i, j, 1], plain[i, j, 2]
+                    if k or square < 0:
+                        total, square, fourth = _moments(x, i, y, j, s, k)
+                    if not k:
+                        plain[i, j, 0], plain[i, j, 1], plain[i, j, 2] = total, square, fourth
+                    t, squares = t + total * total / f - square, squares + square
+                    second, third, fourths = second + square**2, third + square**3, fourths + fourth
+        x_free, y_free = x_homogeneous and x_role <= SHAPE, y_homogeneous and y_role <= SHAPE
+        exchangeable = x_free and y_free if degree else x_free or y_free
+        width = (x_high - x_low) * (y_high - y_low) * (s_high - s_low)
+        if not exchangeable and 1 < width <= FULL_COVARIANCE:
+            second, third, fourths = _covariance(x[x_low:x_high], y[y_low:y_high], s[s_low:s_high])
         if exchangeable:
             freedom = float(rank)
             variance = max(squares * squares / (rank * EXCESS_TOLERATED**2), rank / (n * n))
         else:
             freedom = min(second**3 / third**2, rank) if third > 1e-100 else float(rank)
-            variance = (second - fourths) * (1.0 if side else width / rank)
+            variance = (second - fourths) * (width / rank if width > FULL_COVARIANCE else 1.0)
             variance = max(variance, VARIANCE_FLOOR * rank * (overlap / n) ** 2)
         if width > WIDE:
             variance += (F_ERROR * (f - 1) * squares) ** 2

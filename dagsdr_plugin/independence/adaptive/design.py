@@ -6,7 +6,10 @@ from math import isqrt
 import numpy as np
 
 from ...arrays import Floats
-from .kernels import accumulate, whiten, whitener
+from .algebra import accumulate, combinations_of, inner, whiten, whitener
+from .columns import Column
+from .jit import compiled
+from .neighbours import Neighbourhoods
 from .splines import Basis
 
 # (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
@@ -17,10 +20,21 @@ LEADING_DEGREE = 3
 # A fit uses at most half of the rows' degrees of freedom. Time grows with the square of its
 # terms, so it adds to the core at most the first number plus sqrt(n), and at most the second.
 BASE_TERMS, MAX_TERMS = 70, 200
-# A design of more values than this is kept in blocks rather than copied whole.
-JOINED_VALUES = 200_000
+# Offered terms wait until they hold this many values, so that they never double the memory.
+WAITING_VALUES = 8_000_000
+# Storage for terms is reserved in pieces of at most this many values, and never moved.
+STORAGE_VALUES = 30_000_000
 # New terms that magnify rounding errors' variance this much are orthogonalised a second time.
-CANCELLATION = 1e4
+CANCELLATION = 1e6
+
+
+@compiled
+def _less_leverage(freedom: Floats, terms: Floats) -> Floats:
+    out = freedom.copy()
+    for j in range(len(terms)):
+        for a in range(len(out)):
+            out[a] -= terms[j, a] * terms[j, a]
+    return out
 
 
 class Dictionary:
@@ -33,12 +47,20 @@ class Dictionary:
         self.leading = [b.functions(0, b.count(max(degree, LEADING_DEGREE))) for b in bases]
         core = [rows[:count] for rows, count in zip(self.leading, self.counts, strict=True)]
         self.core = whiten(np.concatenate([np.ones((1, n)), *core]))
-        self.freedom: Floats = 1 - np.einsum("ij,ij->j", self.core, self.core)
+        self.freedom = _less_leverage(np.ones(n), self.core)
+        self.limit = min(n // 2, len(self.core) + min(BASE_TERMS + isqrt(n), MAX_TERMS))
+        self._neighbourhoods: dict[tuple[Column, ...], Neighbourhoods] = {}
 
     @property
     def nbytes(self) -> int:
         held = sum(basis.nbytes + basis.column.nbytes for basis in self.bases)
         return self.core.nbytes + sum(rows.nbytes for rows in self.leading) + held
+
+    def neighbourhoods(self, columns: tuple[Column, ...]) -> Neighbourhoods:
+        """Return the rows' neighbours in some of the columns. Responses tend to ask alike."""
+        if columns not in (last := self._neighbourhoods):
+            last = self._neighbourhoods = {columns: Neighbourhoods(columns)}
+        return last[columns]
 
 
 class Design:
@@ -53,54 +75,86 @@ class Design:
 
     def __init__(self, dictionary: Dictionary) -> None:
         self.dictionary, self.n = dictionary, dictionary.n
-        self._blocks, self.size = [dictionary.core], len(dictionary.core)
-        self.freedom = dictionary.freedom
-        self._limit = min(self.n // 2, self.size + min(BASE_TERMS + isqrt(self.n), MAX_TERMS))
+        # The terms, in runs that start at these positions, and room for the last run to grow.
+        self._runs, self._storage = [(0, dictionary.core)], dictionary.core
+        self.size, self.freedom = len(dictionary.core), dictionary.freedom
         self.saturated = False
+        self._waiting: list[Floats] = []
+        self._n_waiting = 0
 
-    @property
-    def room(self) -> int:
-        """How many more terms fit."""
-        return max(self._limit - self.size, 0)
+    def room(self, wanted: int) -> int:
+        """Return how many of so many more terms fit."""
+        if self.size + self._n_waiting + wanted <= self.dictionary.limit:
+            return wanted
+        self.settle()  # Those that add nothing take no room.
+        return min(wanted, max(self.dictionary.limit - self.size, 0))
+
+    def fits(self, count: int) -> bool:
+        return self.room(count) == count
 
     def coordinates(self, responses: Floats) -> Floats:
         """Return the responses' coordinates on the design."""
-        if len(self._blocks) == 1:
-            return np.asarray(responses.dot(self._blocks[0].T))
-        return np.concatenate([responses.dot(block.T) for block in self._blocks], axis=1)
+        return np.concatenate([inner(responses, terms) for _, terms in self._runs], axis=1)
 
     def fitted(self, coordinates: Floats) -> Floats:
         """Return the functions that have these coordinates."""
-        return self._accumulate(np.zeros((len(coordinates), self.n)), coordinates, 1.0)
-
-    def _accumulate(self, out: Floats, coordinates: Floats, sign: float) -> Floats:
-        for block in self._blocks:
-            accumulate(out, np.ascontiguousarray(coordinates[:, : len(block)]), block, sign)
-            coordinates = coordinates[:, len(block) :]
+        out = np.empty((len(coordinates), self.n))
+        for start, terms in self._runs:
+            accumulate(out, np.ascontiguousarray(coordinates[:, start:]), terms, start > 0, 1.0)
         return out
 
-    def project(self, responses: Floats) -> tuple[Floats, Floats]:
-        """Return the responses' coordinates on the design, and their residuals."""
-        return self.remove(responses.copy())
+    def remove(self, responses: Floats, known: Floats | None = None) -> Floats:
+        """Overwrite the responses with their residuals, and return their coordinates.
 
-    def remove(self, responses: Floats) -> tuple[Floats, Floats]:
-        """Like ``project``, but overwrite the responses with their residuals."""
-        coordinates = self.coordinates(responses)
-        return coordinates, self._accumulate(responses, coordinates, -1.0)
+        ``known`` is what an earlier call on them returned: then only newer terms are removed.
+        """
+        for start, terms in self._runs:
+            if known is not None:
+                terms = terms[known.shape[1] - start :]
+            if len(terms):
+                new = inner(responses, terms)
+                accumulate(responses, new, terms, True, -1.0)
+                known = new if known is None else np.concatenate((known, new), axis=1)
+        assert known is not None
+        return known
 
-    def add(self, terms: Floats) -> None:
-        """Append the part of ``terms`` that the design lacks, if there is room. Overwrites them."""
-        if len(terms) > self.room:
+    def offer(self, terms: Floats) -> None:
+        """Queue terms for ``settle``, which overwrites them, if there is room."""
+        if not self.fits(len(terms)):
             self.saturated = True
             return
-        coordinates, residuals = self.remove(terms)
-        transform = whitener(residuals.dot(residuals.T), coordinates)
-        new = transform.dot(residuals)
-        if np.square(np.abs(transform).dot(np.abs(coordinates))).sum() > CANCELLATION:
-            coordinates, residuals = self.remove(new)
-            new = whiten(residuals, coordinates)
-        self.size += len(new)
-        self.freedom = self.freedom - np.einsum("ij,ij->j", new, new)
-        self._blocks.append(new)
-        if self.size * self.n <= JOINED_VALUES:
-            self._blocks = [np.concatenate(self._blocks)]
+        self._n_waiting += len(terms)
+        self._waiting.append(terms)
+        if self._n_waiting * self.n >= WAITING_VALUES:
+            self.settle()
+
+    def settle(self) -> None:
+        """Append the part of the offered terms that the design lacks, in one pass over it."""
+        if not self._waiting:
+            return
+        new = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
+        self._waiting, self._n_waiting = [], 0
+        coordinates = self.remove(new)
+        transform, magnification = whitener(inner(new, new), coordinates)
+        if magnification > CANCELLATION:
+            new = combinations_of(new, transform)
+            coordinates = self.remove(new)
+            transform = whitener(inner(new, new), coordinates)[0]
+        if len(transform):
+            new = combinations_of(new, transform, self._extend(len(transform)))
+            self.freedom = _less_leverage(self.freedom, new)
+
+    def _extend(self, count: int) -> Floats:
+        """Lengthen the design by so many terms, and return the rows to fill."""
+        start, terms = self._runs[-1]
+        if len(terms) + count > len(self._storage):
+            rows = max(min(self.dictionary.limit, STORAGE_VALUES // self.n), count)
+            self._storage = np.empty((rows, self.n))
+            if rows == self.dictionary.limit:  # One run is quicker than two.
+                self._storage[: self.size] = terms
+            else:
+                start = self.size
+                self._runs.append((start, terms))
+        self.size += count
+        self._runs[-1] = start, self._storage[: self.size - start]
+        return self._runs[-1][1][-count:]

@@ -11,13 +11,15 @@ from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dasum
 
 from ...arrays import Floats, Ints
+from .algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
 from .columns import Column
-from .design import Dictionary
+from .design import Design, Dictionary
 from .jit import compiled
-from .kernels import features_of, kernel_features, whiten, whiten_symmetric, whitener
-from .neighbours import MAX_DIMENSIONS, centre_on_neighbours
+from .kernels import features_of, kernel_features
+from .neighbours import MAX_DIMENSIONS
 from .regression import Fit
 
 # The roles of a variable's features in the CCCO's blocks.
@@ -101,21 +103,22 @@ def reduce_column(column: Column, dictionary: Dictionary) -> Reduction:
             return _reduction(Fit(dictionary), predictors, _spans(0, 0), itself)
         fit, predictors, residual, _, unexplained = mean
         kernel_features(_studentise(residual, fit.freedom), RESIDUAL_BANDWIDTH, shape)
-        further = _predictors(fit, *fit.grow(shape), FURTHER_MARGIN)
+        of_shape = fit.grow(shape)
+        further = _predictors(fit, of_shape, shape, FURTHER_MARGIN)
         if len(further):
             homogeneous = False
             predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
             _add_predictors(fit, further, predictors[0])
     else:
-        fit = Fit(dictionary)
+        fit, of_shape = Fit(dictionary), None
         kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
-    coordinates, residuals = _remove(fit, features)
-    shape = whiten(residuals[:RESIDUAL_FEATURES], coordinates[:RESIDUAL_FEATURES])
-    own = whiten(residuals[RESIDUAL_FEATURES:], coordinates[RESIDUAL_FEATURES:])
-    features = np.concatenate([shape, own], out=features[: len(shape) + len(own)])
-    return _reduction(
-        fit, features, _spans(len(shape), len(own)), predictors, homogeneous, unexplained
-    )
+    of_shape, of_own = fit.remove(shape, of_shape), fit.remove(own)
+    _remove_neighbours(fit, features)
+    white = np.empty(features.shape)
+    n_shape = len(whiten(shape, of_shape, white))
+    n_own = len(whiten(own, of_own, white[n_shape:]))
+    spans = _spans(n_shape, n_own)
+    return _reduction(fit, white[: n_shape + n_own], spans, predictors, homogeneous, unexplained)
 
 
 @cache
@@ -151,7 +154,8 @@ def _fit_mean(column: Column, scores: Floats, dictionary: Dictionary) -> _Mean |
     values, ranked = column.values(), None
     if column.heavy_tailed:
         # A hopeless raw scale would cost the most to fit, so the core design screens it first.
-        spreads = np.abs(Fit(dictionary).remove(np.array([values, scores]))[1]).sum(axis=1) + 1e-300
+        Design(dictionary).remove(both := np.array([values, scores]))
+        spreads = np.abs(both).sum(axis=1) + 1e-300
         if log(spreads[0] / spreads[1]) + column.log_slope > CLEAR_ADVANTAGE:
             ranked = _fit_with_link(scores, dictionary)
             if ranked.unexplained > NEARLY_EXACT:
@@ -178,24 +182,23 @@ def _same_order(first: Column, second: Column) -> bool:
 
 
 def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
-    fit, responses = Fit(dictionary), response[None]
+    fit, residuals = Fit(dictionary), response[None].copy()
+    residual, coordinates = residuals[0], fit.remove(residuals)
     if len(dictionary.bases) > 1:
-        fit.follow_effects(response)
-    coordinates, residuals = fit.grow(responses)
+        fit.follow_effects(response, residual)
+    coordinates = fit.grow(residuals, coordinates)
     predictors = _predictors(fit, coordinates, residuals, MEAN_MARGIN)
     if len(predictors) and len(dictionary.bases) > 1:
         size = fit.size
         _add_predictors(fit, predictors)
-        coordinates, residuals = fit.project(responses)
+        coordinates = fit.remove(residuals, coordinates)
         link = coordinates[0, size:]
-        if not fit.indexed and link.dot(link) * (fit.n - size) > fit.material_gain * np.vdot(
-            residuals, residuals
-        ):
+        gain = link.dot(link) * (fit.n - size)
+        if not fit.indexed and gain > fit.material_gain * residual.dot(residual):
             fit.add_indices(response)
-            coordinates, residuals = fit.grow(responses)
-    residual, explained = residuals[0], coordinates[0, 1:]
-    left = residual.dot(residual)
-    spread = np.abs(residual).sum() / fit.n + 1e-300
+            coordinates = fit.grow(residuals, coordinates)
+    explained, left = coordinates[0, 1:], residual.dot(residual)
+    spread = dasum(residual) / fit.n + 1e-300
     return _Mean(fit, predictors, residual, spread, left / (left + explained.dot(explained)))
 
 
@@ -203,27 +206,27 @@ def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
     fit, indicators = Fit(dictionary), column.indicators()
     if column.n_levels == 2:
         indicators = indicators[:1]
-    predictors = np.empty((0, dictionary.n))
+    predictors, coordinates = np.empty((0, dictionary.n)), None
     if dictionary.bases and column.n_levels > 1:
         dispersion = SPARSE_DISPERSION if column.n_levels > MANY_LEVELS else 1.0
-        predictors = _predictors(fit, *fit.grow(indicators, dispersion), MEAN_MARGIN)[
-            :MAX_PREDICTORS
-        ]
+        coordinates = fit.grow(indicators, None, dispersion)
+        predictors = _predictors(fit, coordinates, indicators, MEAN_MARGIN)[:MAX_PREDICTORS]
         _add_predictors(fit, predictors)
-    features, rank = whiten_symmetric(_remove(fit, indicators)[1])
+    fit.remove(indicators, coordinates)
+    _remove_neighbours(fit, indicators)
+    features, rank = whiten_symmetric(indicators)
     every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
     spans = np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
     return _reduction(fit, features, spans, predictors)
 
 
-def _remove(fit: Fit, features: Floats) -> tuple[Floats, Floats]:
-    """Take the design out of the features and, if the fit is rough, their neighbours too."""
-    coordinates, residuals = fit.remove(features)
+def _remove_neighbours(fit: Fit, residuals: Floats) -> None:
+    """If the fit is rough, take the neighbours' mean out of its residuals too."""
     if 0 < len(rough := fit.rough_columns()) <= MAX_DIMENSIONS:
-        leverage = centre_on_neighbours(residuals, rough)
-        fit.size += round(leverage.dot(fit.freedom))
-        fit.freedom = fit.freedom * (1 - leverage)
-    return coordinates, residuals
+        neighbourhoods = fit.dictionary.neighbourhoods(rough)
+        neighbourhoods.centre(residuals)
+        lost = fit.freedom / neighbourhoods.pooled
+        fit.size, fit.freedom = fit.size + round(lost.sum()), fit.freedom - lost
 
 
 @compiled
@@ -245,24 +248,39 @@ def _studentise(residual: Floats, freedom: Floats) -> Floats:
 
 def _predictors(fit: Fit, coordinates: Floats, residuals: Floats, margin: float) -> Floats:
     """Solve GSIR's eigenproblem (14) in the design's coordinates; keep what beats the noise."""
-    canonical = _canonical(coordinates, residuals.dot(residuals.T))
+    canonical, strength = _canonical(coordinates, inner(residuals, residuals))
     count, terms = len(canonical), fit.size - 1
     edge = (sqrt(terms) + sqrt(count) + margin) ** 2
     threshold = edge / (edge + fit.n - fit.size)
-    strength = np.vdot(canonical, canonical)
     if strength <= threshold:
         return np.empty((0, fit.n))
     if count == 1:
         return fit.fitted(canonical * sqrt(fit.n / strength))
-    _, correlations, directions = np.linalg.svd(canonical, full_matrices=False)
-    return fit.fitted(sqrt(fit.n) * directions[correlations**2 > threshold])
+    values, directions = eigenpairs(inner(canonical, canonical))
+    weak = values.searchsorted(threshold, "right")
+    directions = directions[weak:] * np.sqrt(fit.n / values[weak:, None])
+    return fit.fitted(directions[::-1].dot(canonical))
 
 
-def _canonical(coordinates: Floats, within: Floats) -> Floats:
-    """Return the coordinates of the responses after they are centred and whitened."""
-    explained = coordinates.copy()
-    explained[:, 0] = 0
-    return np.asarray(whitener(explained.dot(explained.T) + within, coordinates).dot(explained))
+@compiled
+def _canonical(coordinates: Floats, gram: Floats) -> tuple[Floats, float]:
+    """Return the centred and whitened responses' coordinates, and their sum of squares.
+
+    ``gram``, of the responses' residuals, is overwritten.
+    """
+    count, size = coordinates.shape
+    for t in range(count):
+        for u in range(count):
+            for j in range(1, size):
+                gram[t, u] += coordinates[t, j] * coordinates[u, j]
+    transform = whitener(gram, coordinates)[0]
+    out, total = np.zeros((len(transform), size)), 0.0
+    for t in range(len(out)):
+        for j in range(1, size):
+            for u in range(count):
+                out[t, j] += transform[t, u] * coordinates[u, j]
+            total += out[t, j] * out[t, j]
+    return out, total
 
 
 def _add_predictors(fit: Fit, predictors: Floats, conjoined: Floats | None = None) -> None:
@@ -271,7 +289,8 @@ def _add_predictors(fit: Fit, predictors: Floats, conjoined: Floats | None = Non
         features = features_of(predictor, PREDICTOR_BANDWIDTH, PREDICTOR_FEATURES)
         if conjoined is not None:
             features[-1] = features[0] * features_of(conjoined, PREDICTOR_BANDWIDTH, 1)[0]
-        fit.add(features)
+        fit.offer(features)
+    fit.settle()
 
 
 def _reduction(

@@ -1,7 +1,7 @@
 """Products of two or three factors' functions: which to scan, and how to add them."""
 
-from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from itertools import combinations
 from math import log
 from typing import NamedTuple
@@ -42,6 +42,27 @@ class Group(NamedTuple):
     slope: bool = False
 
 
+@lru_cache(maxsize=1024)
+def _groups(
+    usable: tuple[int, ...], n_columns: int, fitted: frozenset[tuple[int, ...]]
+) -> list[tuple[Group, int]]:
+    columns = [f for f in usable if f < n_columns]
+    pairs = list(combinations(usable, 2))
+    triples: list[tuple[int, ...]]
+    if len(columns) <= ALL_TRIPLES:
+        triples = list(combinations(columns, 3))
+    else:
+        triples = sorted({tuple(sorted((*p, f))) for p in fitted for f in columns if f not in p})
+    slopes = sorted({*fitted, *(pair[::-1] for pair in fitted)})
+    groups = [(Group(factors), len(kind)) for kind in (pairs, triples) for factors in kind]
+    return groups + [(Group(factors, slope=True), 1) for factors in slopes]
+
+
+@cache
+def _degrees(count: int, categorical: bool) -> Ints:
+    return np.ones(count, np.int64) if categorical else np.arange(1, count + 1)
+
+
 class Interactions:
     """A design's *factors*, and the degree to which it has each interaction among them.
 
@@ -78,24 +99,11 @@ class Interactions:
                 proposals += self._threshold(unit, *group.factors)
         return proposals
 
-    def _groups(self) -> Iterator[tuple[Group, int]]:
-        """Yield each interaction to scan, with the number of its kind."""
+    def _groups(self) -> list[tuple[Group, int]]:
+        """Return each interaction to scan, with the number of its kind."""
         usable = [f for f, basis in enumerate(self.factors) if basis.count(1) < MAX_PRODUCT_LEVELS]
-        columns = [f for f in usable if f < self._n_columns]
         fitted = [group.factors for group in self.degrees if len(group.factors) == 2]
-        pairs = list(combinations(usable, 2))
-        triples: list[tuple[int, ...]]
-        if len(columns) <= ALL_TRIPLES:
-            triples = list(combinations(columns, 3))
-        else:
-            triples = sorted(
-                {tuple(sorted((*p, f))) for p in fitted for f in columns if f not in p}
-            )
-        for kind in (pairs, triples):
-            for factors in kind:
-                yield Group(factors), len(kind)
-        for factors in sorted({*fitted, *(pair[::-1] for pair in fitted)}):
-            yield Group(factors, slope=True), 1
+        return _groups(tuple(usable), self._n_columns, frozenset(fitted))
 
     def _degree(self, group: Group) -> int:
         square = self.degrees.get(Group(tuple(sorted(group.factors))), 0) if group.slope else 0
@@ -106,17 +114,19 @@ class Interactions:
         basis = self.factors[f]
         count = basis.count(degree)
         if count > len(self._leading[f]):
-            self._leading[f] = basis.functions(0, count)
-        degrees = np.ones(count, np.int64) if basis.column.categorical else np.arange(1, count + 1)
-        return self._leading[f][:count], degrees
+            more = basis.functions(len(self._leading[f]), count)
+            self._leading[f] = np.concatenate([self._leading[f], more])
+        return self._leading[f][:count], _degrees(count, basis.column.categorical)
 
     def _terms(self, group: Group, degree: int) -> tuple[Floats, Ints, Floats, Ints]:
         """Return the products of all but the last factor's functions, and the last one's."""
-        *heads, last = group.factors
-        parts = [self._functions(f, 1 if group.slope else degree) for f in heads]
-        rows = reduce(products, [part[0] for part in parts])
-        degrees = reduce(np.maximum.outer, [part[1] for part in parts]).ravel()
-        return rows, degrees, *self._functions(last, degree)
+        factors = group.factors
+        rows, degrees = self._functions(factors[0], 1 if group.slope else degree)
+        if len(factors) == 3:
+            middle, middle_degrees = self._functions(factors[1], degree)
+            rows = products(rows, middle)
+            degrees = np.maximum.outer(degrees, middle_degrees).ravel()
+        return rows, degrees, *self._functions(factors[-1], degree)
 
     def _threshold(self, unit: Floats, first: int, f: int) -> list[Proposal]:
         """Propose a threshold in ``f`` as a factor, if the slope on ``first`` jumps there."""
@@ -139,7 +149,7 @@ class Interactions:
         degrees = np.maximum.outer(first_degrees, last_degrees)
         for shell in range(have + 1, degree + 1):
             i, j = np.nonzero(degrees == shell)
-            if len(i) > design.room:
+            if not design.fits(len(i)):
                 design.saturated = True
             elif len(i):
-                design.add(first[i] * last[j])
+                design.offer(first[i] * last[j])

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from .columns import Column
+from .jit import compiled
 
 # Fewer neighbours are closer, and leave less bias; each row's variance grows by one over this.
 NEIGHBOURS = 6
@@ -17,28 +17,47 @@ REPLICATES = 3
 MAX_DIMENSIONS = 5
 
 
-def centre_on_neighbours(features: Floats, columns: Sequence[Column]) -> Floats:
-    """Subtract from ``features``, in place, their mean over the other rows nearest in ``columns``.
+@compiled
+def _centre(features: Floats, point: Ints, nearest: Ints, pooled: Floats) -> None:
+    for t in range(len(features)):
+        sums, totals = np.zeros(len(nearest) + 1), np.zeros(len(nearest))
+        for a in range(len(point)):
+            sums[np.uint64(point[a])] += features[t, a]
+        for k in range(len(nearest)):
+            total = 0.0
+            for j in range(nearest.shape[1]):
+                total += sums[np.uint32(nearest[k, j])]
+            totals[k] = total
+        for a in range(len(point)):
+            features[t, a] -= (totals[np.uint64(point[a])] - features[t, a]) / (pooled[a] - 1)
 
-    Rows that coincide form one point, so their order cannot matter. Return each row's share of
-    the mean that includes it: the equivalent of a leverage.
+
+class Neighbourhoods:
+    """Each row's nearest other rows in some columns.
+
+    Rows that coincide form one point, so their order cannot matter. ``pooled`` is the number of
+    rows in each row's neighbourhood, itself included: one over the equivalent of a leverage.
     """
-    points = np.column_stack([_coordinates(column) for column in columns])
-    order = np.lexsort(points.T)
-    first = np.r_[True, (np.diff(points[order], axis=0) != 0).any(axis=1)]
-    point = np.empty(len(order), np.int64)
-    point[order] = first.cumsum() - 1
-    points, counts = points[order[first]], np.bincount(point)
-    nearest = KDTree(points).query(points, range(1, min(NEIGHBOURS + 1, len(points)) + 1))[1]
-    # Points join, nearest first, until they hold enough rows.
-    needed = counts[nearest].cumsum(axis=1) - counts[nearest] <= NEIGHBOURS
-    needed[counts >= REPLICATES, 1:] = False
-    starts = np.r_[0, needed.sum(axis=1).cumsum()]
-    pool = csr_array((np.ones(starts[-1]), nearest[needed], starts), shape=(len(points),) * 2)
-    pooled = (pool @ counts)[point]
-    for feature in features:
-        feature -= ((pool @ np.bincount(point, feature))[point] - feature) / (pooled - 1)
-    return np.asarray(1 / pooled)
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        points = np.column_stack([_coordinates(column) for column in columns])
+        order = np.lexsort(points.T)
+        first = np.r_[True, (np.diff(points[order], axis=0) != 0).any(axis=1)]
+        self._point = np.empty(len(order), np.int64)
+        self._point[order] = first.cumsum() - 1
+        points, counts = points[order[first]], np.bincount(self._point)
+        nearest = KDTree(points).query(points, range(1, min(NEIGHBOURS + 1, len(points)) + 1))[1]
+        # Points join, nearest first, until they hold enough rows.
+        sizes = counts[nearest]
+        needed = sizes.cumsum(axis=1) - sizes <= NEIGHBOURS
+        needed[counts >= REPLICATES, 1:] = False
+        # A place that is not needed names a point beyond the last, which has no rows.
+        self._nearest = np.where(needed, nearest, len(points)).astype(np.int32)
+        self.pooled: Floats = (sizes * needed).sum(axis=1, dtype=float)[self._point]
+
+    def centre(self, features: Floats) -> None:
+        """Subtract from ``features``, in place, their mean over each row's neighbours."""
+        _centre(features, self._point, self._nearest, self.pooled)
 
 
 def _coordinates(column: Column) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from .columns import Column
-from .design import Design, Dictionary
+from .design import WAITING_VALUES, Design, Dictionary
 from .indices import single_index
 from .interactions import Interactions, Proposal
 from .jit import compiled
@@ -40,8 +40,6 @@ MATERIAL_GAIN = 0.7
 INDEX_FUNCTIONS = 3
 # A fit that asks for this share of a basis is saturated.
 FULL_BASIS = 0.8
-# A run of functions is added in slices of at most this many values.
-SLICE_VALUES = 16_000_000
 # A residual under this share of the response's sum of squares is rounding error.
 EXACT = 1e-24
 
@@ -83,47 +81,53 @@ class Fit(Design):
         self._relevant: set[int] = set()
         self._product_gain = 0.0
 
-    def grow(self, responses: Floats, dispersion: float = 1.0) -> tuple[Floats, Floats]:
-        """Add terms until no response asks for more, and return the final projection.
+    def grow(
+        self, residuals: Floats, coordinates: Floats | None = None, dispersion: float = 1.0
+    ) -> Floats:
+        """Add terms until no response asks for more. The rest is as in ``remove``.
 
         Squared scores are divided by ``dispersion``.
         """
         for _ in range(MAX_ROUNDS):
-            coordinates, residuals = self.project(responses)
+            coordinates = self.remove(residuals, coordinates)
+            if not self._factors or not self.fits(1):
+                break
             unit = _unit_variance(residuals, coordinates, (self.n - self.size) / dispersion)
-            if not self._factors or not self.room or not len(unit):
-                return coordinates, residuals
+            if not len(unit):
+                break
             joint = self._interactions.proposals(self, unit) if len(self._factors) > 1 else []
-            joint_gain = sum(gain for gain, _ in joint)
-            self._product_gain = max(self._product_gain, joint_gain)
-            if joint and not self._interactions.degrees:
-                # One product often explains the rest, and is cheaper than an index.
-                joint = [max(joint, key=lambda proposal: proposal[0])]
-            elif len(responses) == 1 and not self.indexed and joint_gain > self.material_gain:
-                self.add_indices(responses[0])
-                continue
-            proposals = sorted(self._main_effects(unit) + joint, key=lambda proposal: -proposal[0])
-            if not proposals:
-                return coordinates, residuals
+            if joint:
+                joint_gain = sum(gain for gain, _ in joint)
+                self._product_gain = max(self._product_gain, joint_gain)
+                if not self._interactions.degrees:
+                    # One product often explains the rest, and is cheaper than an index.
+                    joint = [max(joint, key=lambda proposal: proposal[0])]
+                elif len(residuals) == 1 and not self.indexed and joint_gain > self.material_gain:
+                    self.add_indices((residuals + self.fitted(coordinates))[0])
+                    continue
+            if not (proposals := self._main_effects(unit) + joint):
+                break
+            proposals.sort(key=lambda proposal: -proposal[0])
             for gain, accept in proposals:
                 if gain >= ROUND_SHARE * proposals[0][0]:
                     accept()
-        return self.project(responses)
+            self.settle()
+        return self.remove(residuals, coordinates)
 
-    def follow_effects(self, response: Floats) -> None:
+    def follow_effects(self, response: Floats, residual: Floats) -> None:
         """Find the columns that clearly matter, and extend those where the core is quadratic.
 
         An effect is seldom exactly a parabola, and what is left of several adds up.
         """
-        residual = self.project(response[None])[1][0]
         least = RELEVANT_SCORE * residual.dot(residual) / (self.n - self.size)
         for f, rows in enumerate(self.dictionary.leading):
             scores = rows[:2].dot(response)
             if scores.dot(scores) > least:
                 self._relevant.add(f)
         short = [f for f in sorted(self._relevant) if self.counts[f] == 2 < self._factors[f].size]
-        if 0 < 2 * len(short) <= self.room:
+        if short and self.fits(2 * len(short)):
             self._add_to_all(short, 2)
+            self.settle()
 
     def add_indices(self, response: Floats) -> None:
         """Offer two more factors: the best linear index, and the additive fit.
@@ -139,8 +143,9 @@ class Fit(Design):
                 self._interactions.add_factor(column)
                 if k == 0 and len(bases) > MAX_DIMENSIONS:
                     self._add_functions(len(self._factors) - 1, INDEX_FUNCTIONS)
+                    self.settle()
 
-    def rough_columns(self) -> list[Column]:
+    def rough_columns(self) -> tuple[Column, ...]:
         """Return the columns in which the fit has needed so many terms that it may lack more."""
         bases, rough = self.dictionary.bases, self._rough
         if self.indexed and len(bases) <= MAX_DIMENSIONS:
@@ -150,7 +155,7 @@ class Fit(Design):
             self._product_gain > self.material_gain and sum(self._interactions.degrees.values()) > 1
         ):
             rough = rough | self._interactions.columns()
-        return [bases[f].column for f in sorted(rough) if f < len(bases)]
+        return tuple([bases[f].column for f in sorted(rough) if f < len(bases)])
 
     def _main_effects(self, unit: Floats) -> list[Proposal]:
         proposals: list[Proposal] = []
@@ -167,7 +172,7 @@ class Fit(Design):
                 proposals.append((max(jump, gain), partial(self._add_jumps, f, levels[:1])))
             elif gain > ENTRY_GAIN + allowance:
                 proposals.append((gain, partial(self._add_run, f, length, levels, gain)))
-        if len(following) >= MANY_COLUMNS and 2 * len(following) <= self.room:
+        if len(following) >= MANY_COLUMNS and self.fits(2 * len(following)):
             # Effects too weak to be seen in any one column can still be seen in all together.
             pooled = sum(min(score, POOLED_CLIP) for score in following.values())
             if (gain := deviance(pooled, 2.0 * len(following))) > ENTRY_GAIN:
@@ -176,19 +181,19 @@ class Fit(Design):
         return proposals
 
     def _add_to_all(self, factors: Sequence[int], more: int = 2 + SPARE_FUNCTIONS) -> None:
-        terms, more = [], min(more, self.room // len(factors))
+        terms, more = [], self.room(more * len(factors)) // len(factors)
         for f in factors:
             terms.append(self._factors[f].functions(self.counts[f], self.counts[f] + more))
             self.counts[f] += len(terms[-1])
-        self.add(np.concatenate(terms))
+        self.offer(np.concatenate(terms))
 
     def _add_jumps(self, f: int, levels: Ints) -> None:
         self._jumps.update((f, level) for level in levels)
-        self.add((self._factors[f].column.level >= levels[:, None]).astype(float))
+        self.offer((self._factors[f].column.level >= levels[:, None]).astype(float))
 
     def _add_run(self, f: int, length: int, jumps: Ints, gain: float) -> None:
         usable = FULL_BASIS * self._factors[f].size
-        self.saturated |= length > self.room or self.counts[f] + length > usable > ROUGH_RUN
+        self.saturated |= not self.fits(length) or self.counts[f] + length > usable > ROUGH_RUN
         if length >= ROUGH_RUN:
             if gain > self.material_gain:
                 self._rough.add(f)
@@ -200,8 +205,8 @@ class Fit(Design):
 
     def _add_functions(self, f: int, length: int) -> None:
         basis, start = self._factors[f], self.counts[f]
-        self.counts[f] = min(start + min(length + SPARE_FUNCTIONS, self.room), basis.size)
+        self.counts[f] = min(start + self.room(length + SPARE_FUNCTIONS), basis.size)
         # In slices on long tables, so that a run is never held three times beside the design.
-        step = max(SLICE_VALUES // self.n, 1)
+        step = max(WAITING_VALUES // self.n, 1)
         for low in range(start, self.counts[f], step):
-            self.add(basis.functions(low, min(low + step, self.counts[f])))
+            self.offer(basis.functions(low, min(low + step, self.counts[f])))

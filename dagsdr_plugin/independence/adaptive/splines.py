@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...arrays import Floats, Ints
+from .algebra import whitener
 from .columns import Column
 from .jit import compiled
-from .kernels import whitener
 
 # (Rows from which it applies, number of B-splines): bias must fall as the rows grow.
 SPLINE_COUNTS = ((0, 64), (4_000, 128), (50_000, 256))
@@ -128,7 +128,7 @@ class Basis:
                 column.level_values, _knot_positions(levels, count), column.level, coefficients
             )
         gram = coefficients.dot(gram).dot(coefficients.T)
-        transform = whitener(gram, np.sqrt(RANK_MARGIN * np.abs(gram.diagonal()))[:, None])
+        transform = whitener(gram, np.sqrt(RANK_MARGIN * np.abs(gram.diagonal()))[:, None])[0]
         self.coefficients: Floats = transform[1 : min(levels, len(gram) - 2)].dot(coefficients)
         self.size = len(self.coefficients)
 

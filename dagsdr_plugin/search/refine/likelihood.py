@@ -5,9 +5,9 @@ from math import lgamma, log
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...independence.adaptive.algebra import accumulate, whitener
 from ...independence.adaptive.columns import mean_log_slope
 from ...independence.adaptive.jit import compiled
-from ...independence.adaptive.kernels import accumulate, whitener
 
 # Fixed-point steps for the prior variances, and scoring steps for the spread.
 MEAN_STEPS, SPREAD_STEPS = 4, 5
@@ -30,7 +30,7 @@ def _solve(gram: Floats, prior: Floats, right: Floats) -> tuple[Floats, Floats, 
     matrix = gram.copy()
     for j in range(size):
         matrix[j, j] += max(1 / prior[j], 1e-8 * gram[j, j])
-    root = whitener(matrix, np.empty((size, 0)))
+    root = whitener(matrix, np.empty((size, 0)))[0]
     solution, variances, log_det = np.zeros(size), np.zeros(size), 0.0
     for i in range(len(root)):
         along = 0.0
@@ -46,7 +46,7 @@ def _solve(gram: Floats, prior: Floats, right: Floats) -> tuple[Floats, Floats, 
 @compiled
 def _subtract(response: Floats, coefficients: Floats, design: Floats) -> Floats:
     out = response.copy()
-    accumulate(out.reshape(1, -1), coefficients.reshape(1, -1), design, -1.0)
+    accumulate(out.reshape(1, -1), coefficients.reshape(1, -1), design, True, -1.0)
     return out
 
 

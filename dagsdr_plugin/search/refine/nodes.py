@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...independence.adaptive.algebra import whiten
 from ...independence.adaptive.ccco import bounded_features
 from ...independence.adaptive.columns import Column
-from ...independence.adaptive.kernels import products, whiten
+from ...independence.adaptive.kernels import products
 from ...independence.adaptive.splines import Basis
 from ...independence.memo import Memo
 from ...independence.table import Table
