@@ -9,6 +9,6 @@ from tqdm import tqdm
 DELAY = 2.0
 
 
-def progress_bar(items: Iterable[Any], total: int, label: str, show: bool) -> Any:
-    """Wrap ``items`` in a bar on standard error."""
+def progress_bar(items: Iterable[Any] | None, total: int, label: str, show: bool) -> Any:
+    """Wrap ``items`` in a bar on standard error; without them, the caller updates it."""
     return tqdm(items, total=total, desc=label, delay=DELAY, leave=False, disable=not show)

@@ -7,6 +7,8 @@ from typing import Any, Protocol, TypeVar
 
 # What an entry costs beside its arrays: the key, and the Python objects around them.
 ENTRY_OVERHEAD = 1024
+# An offshoot leaves its parent the rest, for the columns that all work starts from.
+OFFSHOOT_SHARE = 0.6
 
 
 class Sized(Protocol):
@@ -23,8 +25,8 @@ class Memo:
     Nothing is dropped until ``trim``, so one test never has to compute a thing twice.
     """
 
-    def __init__(self, limit: float) -> None:
-        self.limit, self.nbytes = limit, 0
+    def __init__(self, limit: float, parent: "Memo | None" = None) -> None:
+        self.limit, self.nbytes, self._parent = limit, 0, parent
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = Lock()
 
@@ -41,9 +43,18 @@ class Memo:
                     self.nbytes += size
         return value
 
-    def trim(self) -> None:
-        """Drop the entries unused for longest, down to the limit."""
-        if self.nbytes > self.limit:
+    def offshoot(self) -> "Memo":
+        """Return a store for work that will soon be useless, within this one's limit.
+
+        Its memory is free again when it is dropped, and fresh memory costs as much as most work.
+        """
+        return Memo(self.limit * OFFSHOOT_SHARE, self)
+
+    def trim(self, reserved: int = 0) -> None:
+        """Drop the entries unused for longest, down to the limit less ``reserved`` bytes."""
+        if self.nbytes + reserved > self.limit:
             with self._lock:
-                while self.nbytes > self.limit:
+                while self._entries and self.nbytes + reserved > self.limit:
                     self.nbytes -= self._entries.popitem(last=False)[1][1]
+        if self._parent is not None:
+            self._parent.trim(self.nbytes)

@@ -127,7 +127,7 @@ class PaperProcedure:
         self.dim = dim or DEFAULT_DIM
         self.n_permutations = n_permutations or DEFAULT_PERMUTATIONS
 
-    def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows) -> Outcome:
+    def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> Outcome:
         n = self.table.count(rows)
         predictors = np.empty((n, 0))
         x_points, y_points = self.memo(self._points, x, rows), self.memo(self._points, y, rows)
@@ -135,8 +135,8 @@ class PaperProcedure:
             return Outcome(0.0, 1.0, predictors.T, predictors.T)
         orders = self.memo(self._orders, n)
         if self.memo(self._points, given, rows).size:
-            spectra = [self.memo(self._spectrum, part, rows) for part in (given, x + y)]
-            predictors = gsir(spectra[0], spectra[1], self.dim)
+            both = self.memo(self._spectrum, x + y, rows)
+            predictors = gsir(memo(self._spectrum, given, rows), both, self.dim)
             first, second = (
                 spectrum(np.c_[p, predictors]).features() for p in (x_points, y_points)
             )

@@ -19,9 +19,6 @@ from .table import MAX_LEVELS, Columns, Rows, Table
 # A test needs this many rows, and two more for each conditioning column.
 MIN_ROWS = 10
 DEFAULT_MEMORY_MB = 512
-# Where most columns have gaps each test has its own rows, so little is reused, and filling fresh
-# memory would cost more than it saves.
-GAPPY_MEMORY_SHARE = 1 / 32
 
 Question = tuple[Columns, Columns, Columns]
 
@@ -131,9 +128,8 @@ class Tester:
             )
 
     def _start(self) -> None:
-        gappy = 2 * sum(self.table.incomplete) > self.table.n_columns
-        self.memo = Memo(self.memory_mb * 2**20 * (GAPPY_MEMORY_SHARE if gappy else 1))
-        self.procedure: Callable[[Columns, Columns, Columns, Rows], Outcome]
+        self.memo = Memo(self.memory_mb * 2**20)
+        self.procedure: Callable[[Columns, Columns, Columns, Rows, Memo], Outcome]
         options = self.options
         if options.procedure == "paper":
             from .paper import PaperProcedure
@@ -179,8 +175,11 @@ class Tester:
         given = () if condition_set is None else self._columns(condition_set)
         return (x, y, given) if x < y else (y, x, given)
 
-    def compute(self, question: Question) -> Outcome:
-        """Run a test, without looking for or keeping its p-value."""
+    def compute(self, question: Question, memo: Memo | None = None) -> Outcome:
+        """Run a test, without looking for or keeping its p-value.
+
+        Work on its conditioning set is kept in ``memo``, if that is given.
+        """
         x, y, given = question
         if not x or not y:
             raise ValueError("x and y must each have at least one column")
@@ -194,15 +193,18 @@ class Tester:
                 f"too few rows: {count} are complete in columns {self.table.label(every)}, "
                 f"where this test needs {least}"
             )
-        order = self._order
+        order, incomplete = self._order, self.table.incomplete
+        if incomplete[x[0]] and incomplete[y[0]]:
+            memo = self.memo.offshoot()  # Hardly another test has these rows.
+        memo = memo or self.memo
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
         if order(x[0]) <= order(y[0]):
-            outcome = self.procedure(x, y, given, rows)
+            outcome = self.procedure(x, y, given, rows, memo)
         else:
-            statistic, pvalue, second, first = self.procedure(y, x, given, rows)
+            statistic, pvalue, second, first = self.procedure(y, x, given, rows, memo)
             outcome = Outcome(statistic, pvalue, first, second)
-        self.memo.trim()
+        memo.trim()
         return outcome
 
     def record(self, question: Question, pvalue: float) -> None:

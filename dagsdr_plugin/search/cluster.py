@@ -33,7 +33,7 @@ def on_cluster(client: Any, tester: Tester, token: str, workers: int) -> Iterato
     """Yield a function that spreads batches over the client's workers."""
     pending: deque[Any] = deque()
 
-    def spread(stop: float, batches: Iterator[runner.Batch]) -> Iterator[list[list[float]]]:
+    def spread(stop: float, batches: Iterator[runner.Batch]) -> Iterator[list[float]]:
         for batch in batches:
             # A partial keeps Dask from searching the batch's tuples for tasks.
             pending.append(

@@ -74,14 +74,12 @@ def _gaps(skeleton: Skeleton, ask: Ask, max_depth: int | None) -> dict[tuple[Pai
         sets: list[Columns] = [found, *(tuple(sorted({*found} ^ {m})) for m in middles[a, b])]
         for size in range(depth + 1):
             sets += neighbour_sets(skeleton.graph, a, b, size)
-        return a, b, list(dict.fromkeys(sets))
+        return (a, b), dict.fromkeys(sets)
 
-    gaps = {}
-    jobs = (job(*ends) for ends in sorted(middles))
-    for (a, b, sets), pvalues in ask(jobs, len(middles), inf, "Colliders"):
-        for middle in middles[a, b]:
-            best = {True: 0.0, False: 0.0}
-            for given, pvalue in zip(sets, pvalues, strict=True):
-                best[middle in given] = max(best[middle in given], pvalue)
-            gaps[(a, b), middle] = best[False] - best[True]
-    return gaps
+    # For each triple, the largest p-values without its middle and with it.
+    best = {(ends, middle): [0.0, 0.0] for ends in sorted(middles) for middle in middles[ends]}
+    for ends, given, pvalue in ask((job(*ends) for ends in sorted(middles)), inf, "Colliders"):
+        for middle in middles[ends]:
+            if pvalue > best[ends, middle][middle in given]:
+                best[ends, middle][middle in given] = pvalue
+    return {triple: without - with_it for triple, (without, with_it) in best.items()}

@@ -4,11 +4,11 @@ import pickle
 import tempfile
 import uuid
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
 from math import inf, nan
 from pathlib import Path
 from typing import Any
@@ -18,16 +18,23 @@ from joblib.externals.loky import process_executor
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
-from ..independence.tester import Tester, TooFewRowsError
+from ..independence.table import Columns
+from ..independence.tester import Question, Tester, TooFewRowsError
 from ..progress import progress_bar
+from .graphs import Pair
 from .skeleton import Job
 
 # A batch is about this many tests times rows: under a second's work, and little to lose to a kill.
 BATCH_ROWS = 2_000_000
 # Each worker gets at least this many batches of a depth, so that none waits long for the others.
 BATCHES_PER_WORKER = 8
+# The tests on one set share their regressions, so they are parted only into runs of this length.
+RUN = 1024
 
-Batch = list[Job]
+# Runs of tests, each on one conditioning set.
+Batch = list[list[Question]]
+# spread(stop, batches) yields each batch's answers, in order.
+Spread = Callable[[float, Iterator[Batch]], Iterable[Iterable[float]]]
 # On a worker: the tester of the search that it serves, by that search's token.
 WORKER_TESTERS: dict[str, Tester] = {}
 
@@ -47,23 +54,25 @@ def allow_growth() -> None:
     process_executor._MAX_MEMORY_LEAK_SIZE = inf
 
 
-def answer(tester: Tester, job: Job, stop: float) -> list[float]:
-    """Return the p-values of a job's sets, up to the first one above ``stop``."""
-    a, b, sets = job
-    pvalues = []
-    for given in sets:
-        try:
-            pvalues.append(tester.pvalue(((a,), (b,), given)))
-        except TooFewRowsError:
-            if not given:
-                raise
-            pvalues.append(nan)
-        if pvalues[-1] > stop:
-            break
-    return pvalues
+def answer(tester: Tester, batch: Batch, stop: float) -> Iterator[float]:
+    """Yield a p-value for each test of a batch; NaN once its pair has had one above ``stop``."""
+    separated = set()
+    for questions in batch:
+        memo = tester.memo.offshoot()
+        for question in questions:
+            pvalue = nan
+            if question[:2] not in separated:
+                try:
+                    pvalue = tester.compute(question, memo).pvalue
+                except TooFewRowsError:
+                    if not question[2]:
+                        raise
+                if pvalue > stop:
+                    separated.add(question[:2])
+            yield pvalue
 
 
-def answer_batch(token: str, stop: float, batch: Batch) -> list[list[float]]:
+def answer_batch(token: str, stop: float, batch: Batch) -> list[float]:
     """Run on a worker. Without Dask the token is the file from which it loads the tester, once."""
     if token not in WORKER_TESTERS:
         allow_growth()
@@ -71,63 +80,79 @@ def answer_batch(token: str, stop: float, batch: Batch) -> list[list[float]]:
         WORKER_TESTERS[token] = pickle.loads(Path(token).read_bytes())
     tester = WORKER_TESTERS[token]
     with one_thread():
-        return [answer(tester, job, stop) for job in batch]
+        return list(answer(tester, batch, stop))
 
 
+@dataclass(frozen=True)
 class Runner:
-    """The search's ``Ask``. Every p-value ends up in ``tester``, and so in its cache file."""
+    """The search's ``Ask``. Every p-value ends up in ``tester``, and so in its cache file.
 
-    def __init__(
-        self, tester: Tester, progress: bool, workers: int = 1, spread: "Spread | None" = None
-    ) -> None:
-        self.tester, self.progress, self.workers, self.spread = tester, progress, workers, spread
+    Tests go set by set, so a regression is fitted once, by one worker, and then dropped. Workers
+    may run ahead, but only what a single process would have computed counts.
+    """
+
+    tester: Tester
+    progress: bool
+    workers: int
+    spread: Spread
 
     def __call__(
-        self, jobs: Iterable[Job], total: int, stop: float, label: str
-    ) -> Iterator[tuple[Job, Sequence[float]]]:
-        if self.spread is not None:
-            size = min(
-                total // (BATCHES_PER_WORKER * self.workers),
-                BATCH_ROWS // self.tester.table.n_rows,
-            )
-            jobs = self._prefetch(self.spread, iter(jobs), max(size, 1), stop)
-        with progress_bar(jobs, total, label, self.progress) as bar:
-            for job in bar:
-                yield job, answer(self.tester, job, stop)
-
-    def _prefetch(
-        self, spread: "Spread", jobs: Iterator[Job], size: int, stop: float
-    ) -> Iterator[Job]:
-        """Yield the jobs in order, each once the workers have supplied the p-values it lacks."""
-        sent: deque[tuple[Batch, Batch]] = deque()
+        self, jobs: Iterable[Job], stop: float, label: str
+    ) -> Iterator[tuple[Pair, Columns, float]]:
+        tester, by_set = self.tester, defaultdict(list)
+        for edge, sets in jobs:
+            for given in sets:
+                by_set[given].append(edge)
+        total = sum(map(len, by_set.values()))
+        size = min(total // (BATCHES_PER_WORKER * self.workers), BATCH_ROWS // tester.table.n_rows)
+        alone = [(j,) for j in range(tester.table.n_columns)]
+        # Pairs with a p-value above `stop`: as far as batches are sent, and as they are read.
+        closed: set[Pair] = set()
+        separated: set[Pair] = set()
+        sent: deque[tuple[list[tuple[Pair, Question]], int]] = deque()
 
         def batches() -> Iterator[Batch]:
-            while batch := list(islice(jobs, size)):
-                sent.append((batch, [self._unknown(job, stop) for job in batch]))
-                yield sent[-1][1]
+            for runs in _batched(by_set, size):
+                tests, batch = [], []
+                for given, edges in runs:
+                    batch.append(unknown := [])
+                    for edge in edges:
+                        if edge not in closed:
+                            tests.append((edge, question := (alone[edge[0]], alone[edge[1]], given)))
+                            if question not in tester.pvalues:
+                                unknown.append(question)
+                            elif tester.pvalues[question] > stop:
+                                closed.add(edge)
+                sent.append((tests, sum(len(edges) for _, edges in runs)))
+                yield batch
 
-        for answers in spread(stop, batches()):
-            batch, asked = sent.popleft()
-            for (a, b, sets), pvalues in zip(asked, answers, strict=True):
-                for given, pvalue in zip(sets, pvalues, strict=False):
-                    if pvalue >= 0:
-                        self.tester.record(((a,), (b,), given), pvalue)
-            yield from batch
-
-    def _unknown(self, job: Job, stop: float) -> Job:
-        a, b, sets = job
-        unknown = []
-        for given in sets:
-            pvalue = self.tester.pvalues.get(((a,), (b,), given))
-            if pvalue is None:
-                unknown.append(given)
-            elif pvalue > stop:
-                break
-        return a, b, unknown
+        with progress_bar(None, total, label, self.progress) as bar:
+            for answers in map(iter, self.spread(stop, batches())):
+                tests, count = sent.popleft()
+                for edge, question in tests:
+                    known = tester.pvalues.get(question)
+                    pvalue = next(answers) if known is None else known
+                    if edge not in separated:
+                        if known is None and pvalue >= 0:
+                            tester.record(question, pvalue)
+                        if pvalue > stop:
+                            separated.add(edge)
+                            closed.add(edge)
+                        yield edge, question[2], pvalue
+                bar.update(count)
 
 
-# spread(stop, batches) yields each batch's answers, in order.
-Spread = Callable[[float, Iterator[Batch]], Iterable[list[list[float]]]]
+def _batched(by_set: dict[Columns, list[Pair]], size: int) -> Iterator[list[tuple[Columns, list[Pair]]]]:
+    """Yield runs of pairs on one set, until they hold ``size`` tests."""
+    runs, count = [], 0
+    for given, edges in by_set.items():
+        for start in range(0, len(edges), RUN):
+            runs.append((given, edges[start : start + RUN]))
+            if (count := count + len(runs[-1][1])) >= size:
+                yield runs
+                runs, count = [], 0
+    if runs:
+        yield runs
 
 
 @contextmanager
@@ -149,7 +174,11 @@ def running(tester: Tester, n_jobs: int | None, client: Any, progress: bool) -> 
             stack.callback(WORKER_TESTERS.pop, str(path), None)
             yield Runner(tester, progress, workers, partial(_with_joblib, str(path), workers))
         else:
-            yield Runner(tester, progress)
+            yield Runner(tester, progress, 1, partial(_here, tester))
+
+
+def _here(tester: Tester, stop: float, batches: Iterator[Batch]) -> Iterator[Iterable[float]]:
+    return (answer(tester, batch, stop) for batch in batches)
 
 
 def _with_joblib(token: str, workers: int, stop: float, batches: Iterator[Batch]) -> Any:

@@ -1,18 +1,20 @@
 """The paper's Algorithm 1, order-independent: each depth's tests go out as one batch."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, combinations, count
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, combinations, count, repeat
 
 from ..independence.table import Columns
 from .graphs import Graph, Pair, pair
 from .knowledge import Knowledge
 
-# A pair, and the conditioning sets to try in turn.
-Job = tuple[int, int, Sequence[Columns]]
-# ask(jobs, their number, stop, label) yields, for each job, the p-values of its sets up to the
-# first one above `stop`. A test that lacks the rows is NaN.
-Ask = Callable[[Iterable[Job], int, float, str], Iterable[tuple[Job, Sequence[float]]]]
+# A pair, and the conditioning sets to try on it.
+Job = tuple[Pair, Iterable[Columns]]
+# ask(jobs, stop, label) yields tests and their p-values, in an order of its own. A pair gets no
+# further test after a p-value above `stop`. A test that lacks the rows is NaN.
+Ask = Callable[[Iterable[Job], float, str], Iterable[tuple[Pair, Columns, float]]]
+# Pairs are first tested in bands of so many columns, whose features stay in the caches.
+BAND = 16
 
 
 @dataclass
@@ -20,8 +22,8 @@ class Skeleton:
     """The undirected graph, and for every tested pair its largest p-value and that test's set."""
 
     graph: Graph
-    largest: dict[Pair, tuple[float, Columns]] = field(default_factory=dict)
-    marginal: dict[Pair, float] = field(default_factory=dict)
+    largest: dict[Pair, tuple[float, Columns]]
+    marginal: dict[Pair, float]
 
 
 def find_skeleton(
@@ -29,24 +31,29 @@ def find_skeleton(
 ) -> Skeleton:
     """Remove each edge whose ends some set of their neighbours separates at level ``alpha``."""
     apart, kept = knowledge.apart(), {pair(*arrow) for arrow in knowledge.required}
-    edges = [edge for edge in combinations(range(size), 2) if edge not in apart]
-    skeleton = Skeleton(Graph(size))
-    for depth in count() if max_depth is None else range(max_depth + 1):
-        graph = skeleton.graph
-        live = [e for e in edges if not depth or max(len(graph.open[end]) for end in e) > depth]
-        if not live:
+    edges = [edge for edge in _pairs(size) if edge not in apart]
+    marginal = {edge: p for edge, _, p in ask(zip(edges, repeat([()])), alpha, "Depth 0")}
+    largest: dict[Pair, tuple[float, Columns]] = {edge: (p, ()) for edge, p in marginal.items()}
+    for depth in count(1):
+        edges = sorted(edge for edge in edges if largest[edge][0] <= alpha or edge in kept)
+        skeleton = Skeleton(Graph(size, edges), largest, marginal)
+        live = [edge for edge in edges if max(len(skeleton.graph.open[e]) for e in edge) > depth]
+        if not live or (max_depth is not None and depth > max_depth):
             break
-        jobs = ((a, b, _sets(skeleton, a, b, depth) if depth else [()]) for a, b in live)
-        for (a, b, sets), pvalues in ask(jobs, len(live), alpha, f"Depth {depth}"):
-            if not depth:
-                skeleton.marginal[a, b] = pvalues[0]
-                skeleton.largest[a, b] = pvalues[0], ()
-            for given, pvalue in zip(sets, pvalues, strict=False):
-                if pvalue > skeleton.largest[a, b][0]:
-                    skeleton.largest[a, b] = pvalue, given
-        edges = [edge for edge in edges if skeleton.largest[edge][0] <= alpha or edge in kept]
-        skeleton.graph = Graph(size, edges)
+        # Most edges that will go at all go with their likeliest set.
+        for chosen in (slice(1), slice(1, None)):
+            jobs = ((edge, _sets(skeleton, *edge, depth)[chosen]) for edge in live)
+            for edge, given, pvalue in ask(jobs, alpha, f"Depth {depth}"):
+                if pvalue > largest[edge][0]:
+                    largest[edge] = pvalue, given
+            live = [edge for edge in live if largest[edge][0] <= alpha]
     return skeleton
+
+
+def _pairs(size: int) -> Iterator[Pair]:
+    for low in range(0, size, BAND):
+        for b in range(low, size):
+            yield from ((a, b) for a in range(low, min(low + BAND, b)))
 
 
 def neighbour_sets(graph: Graph, a: int, b: int, size: int) -> Iterator[Columns]:

@@ -22,8 +22,8 @@ def dags(draw, largest=8):
 
 
 def search(size, test, knowledge):
-    def ask(jobs, total, stop, label):
-        return [((a, b, sets), [test(a, b, s) for s in sets]) for a, b, sets in jobs]
+    def ask(jobs, stop, label):
+        return [(edge, given, test(*edge, given)) for edge, sets in jobs for given in sets]
 
     return orient(find_skeleton(size, ask, 0.5, None, knowledge), ask, None, knowledge)[0]
 

@@ -1,6 +1,6 @@
 """The default procedure on a table: which work is done for a test, and which is reused."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -18,61 +18,62 @@ from .splines import Basis
 
 # A variable of up to this many columns is also tested through their pairwise products.
 MAX_JOINT_COLUMNS = 6
+# Without a set no block is conjoined, and the constant is never read.
+NO_SET = Conjoined([], 1)
 
 
 class AdaptiveProcedure:
-    """Work per column, per set and per (variable, set) is kept in ``memo``, keyed by its rows."""
+    """Work per column is kept in ``memo``, and work per set in the call's, keyed by its rows."""
 
     def __init__(self, table: Table, memo: Memo) -> None:
         self.table, self.memo = table, memo
 
-    def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows) -> Outcome:
-        memo = self.memo
-        first, second = memo(self._reduction, x, given, rows), memo(self._reduction, y, given, rows)
-        conjoined = (
-            memo(self._conjoined, given, rows) if given else memo(self._no_set, first.rows.shape[1])
-        )
+    def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> Outcome:
+        work = _Work(self.table, self.memo, memo)
+        first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)
+        conjoined = memo(work.conjoined, given, rows) if given else NO_SET
         return Outcome(*ccco_test(first, second, conjoined), first.predictors, second.predictors)
+
+
+@dataclass(slots=True)
+class _Work:
+    table: Table
+    lasting: Memo
+    memo: Memo
+
+    def column(self, index: int, rows: Rows) -> Column:
+        return (self.memo if len(rows) > 1 else self.lasting)(self._column, index, rows)
 
     def _column(self, index: int, rows: Rows) -> Column:
         return Column(self.table.column(index, rows), self.table.categorical[index])
 
     def _basis(self, index: int, rows: Rows) -> Basis:
-        return Basis(self.memo(self._column, index, rows))
+        return Basis(self.column(index, rows))
 
     def _dictionary(self, given: Columns, rows: Rows) -> Dictionary:
-        varying = [j for j in given if self.memo(self._column, j, rows).n_levels > 1]
-        return Dictionary(
-            [self.memo(self._basis, j, rows) for j in varying], self.table.count(rows)
-        )
+        memo = self.memo if len(rows) > 1 else self.lasting
+        bases = [memo(self._basis, j, rows) for j in given if self.column(j, rows).n_levels > 1]
+        return Dictionary(bases, self.table.count(rows))
 
-    def _conjoined(self, given: Columns, rows: Rows) -> Conjoined:
+    def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
         dictionary = self.memo(self._dictionary, given, rows)
         return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
-
-    def _no_set(self, n: int) -> Conjoined:
-        return Conjoined([], n)
 
     def _ranks(self, n: int) -> Reduction:
         return reduce_column(Column(np.arange(float(n))), Dictionary([], n))
 
-    def _reduction(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
-        columns = [self.memo(self._column, index, rows) for index in variable]
+    def reduction(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
+        columns = [self.column(index, rows) for index in variable]
         column, n = columns[0], len(columns[0].level)
-        if (
-            rows
-            and not given
-            and len(columns) == 1
-            and column.n_levels == n
-            and not column.categorical
-        ):
+        untied = len(columns) == 1 and column.n_levels == n and not column.categorical
+        if rows and untied and not given:
             # With gaps each pair has its own rows. Without ties, features are a look-up by rank.
-            ranks = self.memo(self._ranks, n)
+            ranks = self.lasting(self._ranks, n)
             return replace(ranks, features=ranks.features.take(column.level, axis=1))
         dictionary = self.memo(self._dictionary, given, rows)
         if len(columns) == 1:
             return reduce_column(column, dictionary)
-        parts = [self.memo(self._reduction, (index,), given, rows) for index in variable]
+        parts = [self.memo(self.reduction, (index,), given, rows) for index in variable]
         joint = []
         if len(variable) <= MAX_JOINT_COLUMNS:
             for pair in combinations(columns, 2):
