@@ -1,17 +1,18 @@
 """From a skeleton to a CPDAG: knowledge, then colliders by the max-p rule, then Meek's rules."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from math import inf, nan
 from typing import NamedTuple
 
 from ..independence.table import Columns
 from .graphs import Graph, Pair, apply_meek_rules, pair
 from .knowledge import Knowledge
-from .skeleton import Ask, Job, Skeleton, neighbour_sets
+from .skeleton import Ask, Skeleton, neighbour_sets
 
-# The max-p rule tries all sets of neighbours up to this size, beside the set that separated the
-# pair with and without the middle node. Larger sets cost exponentially more and add only noise.
-MAX_P_DEPTH = 2
+# The max-p rule first tries the empty set, the middle node, and the set that separated the pair
+# with and without it. If the p-values with it, or those without, all fall under this, that decides.
+CLEAR_P = 1e-4
 
 TESTS, KNOWLEDGE, NOISE_MODEL = "independence tests", "knowledge", "noise model"
 
@@ -67,19 +68,27 @@ def _gaps(skeleton: Skeleton, ask: Ask, max_depth: int | None) -> dict[tuple[Pai
     for a, middle, b in skeleton.graph.unshielded():
         if pair(a, b) in skeleton.largest:
             middles[a, b].append(middle)
-    depth = MAX_P_DEPTH if max_depth is None else min(MAX_P_DEPTH, max(max_depth, 1))
-
-    def job(a: int, b: int) -> Job:
-        found = skeleton.largest[a, b][1]
-        sets: list[Columns] = [found, *(tuple(sorted({*found} ^ {m})) for m in middles[a, b])]
-        for size in range(depth + 1):
-            sets += neighbour_sets(skeleton.graph, a, b, size)
-        return (a, b), dict.fromkeys(sets)
-
     # For each triple, the largest p-values without its middle and with it.
     best = {(ends, middle): [0.0, 0.0] for ends in sorted(middles) for middle in middles[ends]}
-    for ends, given, pvalue in ask((job(*ends) for ends in sorted(middles)), inf, "Colliders"):
+
+    def first(ends: Pair) -> Iterator[Columns]:
+        found = skeleton.largest[ends][1]
+        yield from (found, ())
         for middle in middles[ends]:
-            if pvalue > best[ends, middle][middle in given]:
-                best[ends, middle][middle in given] = pvalue
+            yield from (tuple(sorted({*found} ^ {middle})), (middle,))
+
+    def further(ends: Pair) -> Iterator[Columns]:
+        """Larger sets would cost exponentially more, and add only noise."""
+        if any(min(best[ends, middle]) > CLEAR_P for middle in middles[ends]):
+            yield from neighbour_sets(skeleton.graph, *ends, 1)
+            if max_depth is None or max_depth > 1:
+                pairs = neighbour_sets(skeleton.graph, *ends, 2)
+                yield from (given for given in pairs if any(m in given for m in middles[ends]))
+
+    for sets in (first, further):
+        jobs = [(ends, dict.fromkeys(sets(ends))) for ends in sorted(middles)]
+        for ends, given, pvalue in ask(jobs, inf, "Colliders"):
+            for middle in middles[ends]:
+                if pvalue > best[ends, middle][middle in given]:
+                    best[ends, middle][middle in given] = pvalue
     return {triple: without - with_it for triple, (without, with_it) in best.items()}
