@@ -7,9 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from .algebra import accumulate, combinations_of, inner, whiten, whitener
-from .columns import Column
 from .jit import compiled
-from .neighbours import Neighbourhoods
 from .splines import Basis
 
 # (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
@@ -49,18 +47,11 @@ class Dictionary:
         self.core = whiten(np.concatenate([np.ones((1, n)), *core]))
         self.freedom = _less_leverage(np.ones(n), self.core)
         self.limit = min(n // 2, len(self.core) + min(BASE_TERMS + isqrt(n), MAX_TERMS))
-        self._neighbourhoods: dict[tuple[Column, ...], Neighbourhoods] = {}
 
     @property
     def nbytes(self) -> int:
         held = sum(basis.nbytes + basis.column.nbytes for basis in self.bases)
         return self.core.nbytes + sum(rows.nbytes for rows in self.leading) + held
-
-    def neighbourhoods(self, columns: tuple[Column, ...]) -> Neighbourhoods:
-        """Return the rows' neighbours in some of the columns. Responses tend to ask alike."""
-        if columns not in (last := self._neighbourhoods):
-            last = self._neighbourhoods = {columns: Neighbourhoods(columns)}
-        return last[columns]
 
 
 class Design:

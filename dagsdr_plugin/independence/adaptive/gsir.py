@@ -14,12 +14,13 @@ import numpy as np
 from scipy.linalg.blas import dasum
 
 from ...arrays import Floats, Ints
+from ..memo import Memo
 from .algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
 from .columns import Column
 from .design import Design, Dictionary
 from .jit import compiled
 from .kernels import features_of, kernel_features
-from .neighbours import MAX_DIMENSIONS
+from .neighbours import MAX_DIMENSIONS, Neighbourhoods
 from .regression import Fit
 
 # The roles of a variable's features in the CCCO's blocks.
@@ -85,11 +86,14 @@ class Reduction:
         return self.features.nbytes + self.predictors.nbytes + self.rows.nbytes
 
 
-def reduce_column(column: Column, dictionary: Dictionary) -> Reduction:
-    """Find the sufficient predictors of ``column``, and its features' residuals on them."""
+def reduce_column(column: Column, dictionary: Dictionary, memo: Memo) -> Reduction:
+    """Find the sufficient predictors of ``column``, and its features' residuals on them.
+
+    ``memo`` keeps neighbourhoods, which many variables and sets share.
+    """
     n = dictionary.n
     if column.categorical:
-        return _reduce_category(column, dictionary)
+        return _reduce_category(column, dictionary, memo)
     features = np.empty((RESIDUAL_FEATURES + VARIABLE_FEATURES, n))
     shape, own = features[:RESIDUAL_FEATURES], features[RESIDUAL_FEATURES:]
     scores = column.scores()
@@ -113,7 +117,7 @@ def reduce_column(column: Column, dictionary: Dictionary) -> Reduction:
         fit, of_shape = Fit(dictionary), None
         kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
     of_shape, of_own = fit.remove(shape, of_shape), fit.remove(own)
-    _remove_neighbours(fit, features)
+    _remove_neighbours(fit, features, memo)
     white = np.empty(features.shape)
     n_shape = len(whiten(shape, of_shape, white))
     n_own = len(whiten(own, of_own, white[n_shape:]))
@@ -202,7 +206,7 @@ def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
     return _Mean(fit, predictors, residual, spread, left / (left + explained.dot(explained)))
 
 
-def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
+def _reduce_category(column: Column, dictionary: Dictionary, memo: Memo) -> Reduction:
     fit, indicators = Fit(dictionary), column.indicators()
     if column.n_levels == 2:
         indicators = indicators[:1]
@@ -213,17 +217,17 @@ def _reduce_category(column: Column, dictionary: Dictionary) -> Reduction:
         predictors = _predictors(fit, coordinates, indicators, MEAN_MARGIN)[:MAX_PREDICTORS]
         _add_predictors(fit, predictors)
     fit.remove(indicators, coordinates)
-    _remove_neighbours(fit, indicators)
+    _remove_neighbours(fit, indicators, memo)
     features, rank = whiten_symmetric(indicators)
     every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
     spans = np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
     return _reduction(fit, features, spans, predictors)
 
 
-def _remove_neighbours(fit: Fit, residuals: Floats) -> None:
+def _remove_neighbours(fit: Fit, residuals: Floats, memo: Memo) -> None:
     """If the fit is rough, take the neighbours' mean out of its residuals too."""
     if 0 < len(rough := fit.rough_columns()) <= MAX_DIMENSIONS:
-        neighbourhoods = fit.dictionary.neighbourhoods(rough)
+        neighbourhoods = memo(Neighbourhoods, rough)
         neighbourhoods.centre(residuals)
         lost = fit.freedom / neighbourhoods.pooled
         fit.size, fit.freedom = fit.size + round(lost.sum()), fit.freedom - lost

@@ -15,6 +15,24 @@ NEIGHBOURS = 6
 REPLICATES = 3
 # In more dimensions the nearest rows are not near.
 MAX_DIMENSIONS = 5
+# The tree's leaves, and the points sought at once and in its order, for the processor's cache.
+LEAF_SIZE, QUERIES = 16, 65_536
+
+
+@compiled
+def _pool(nearest: Ints, counts: Ints) -> Floats:
+    """Let points join, nearest first, until they hold enough rows, and return those numbers.
+
+    A place in ``nearest`` that is not needed gets a point beyond the last, which has no rows.
+    """
+    pooled = np.zeros(len(nearest))
+    for k in range(len(nearest)):
+        for j in range(nearest.shape[1]):
+            if pooled[k] > NEIGHBOURS or (j and counts[k] >= REPLICATES):
+                nearest[k, j] = len(nearest)
+            else:
+                pooled[k] += counts[nearest[k, j]]
+    return pooled
 
 
 @compiled
@@ -40,24 +58,32 @@ class Neighbourhoods:
     """
 
     def __init__(self, columns: Sequence[Column]) -> None:
-        points = np.column_stack([_coordinates(column) for column in columns])
-        order = np.lexsort(points.T)
-        first = np.r_[True, (np.diff(points[order], axis=0) != 0).any(axis=1)]
-        self._point = np.empty(len(order), np.int64)
-        self._point[order] = first.cumsum() - 1
-        points, counts = points[order[first]], np.bincount(self._point)
-        nearest = KDTree(points).query(points, range(1, min(NEIGHBOURS + 1, len(points)) + 1))[1]
-        # Points join, nearest first, until they hold enough rows.
-        sizes = counts[nearest]
-        needed = sizes.cumsum(axis=1) - sizes <= NEIGHBOURS
-        needed[counts >= REPLICATES, 1:] = False
-        # A place that is not needed names a point beyond the last, which has no rows.
-        self._nearest = np.where(needed, nearest, len(points)).astype(np.int32)
-        self.pooled: Floats = (sizes * needed).sum(axis=1, dtype=float)[self._point]
+        self._point, points = _points(columns)
+        counts = np.bincount(self._point)
+        nearest = np.empty((len(points), min(NEIGHBOURS + 1, len(points))), np.int32)
+        tree = KDTree(points, LEAF_SIZE, compact_nodes=False, balanced_tree=False)
+        for start in range(0, len(points), QUERIES):
+            some = tree.indices[start : start + QUERIES]
+            nearest[some] = tree.query(points[some], range(1, nearest.shape[1] + 1))[1]
+        self._nearest = nearest
+        self.pooled: Floats = _pool(nearest, counts)[self._point]
+        self.nbytes = nearest.nbytes + self._point.nbytes + self.pooled.nbytes
 
     def centre(self, features: Floats) -> None:
         """Subtract from ``features``, in place, their mean over each row's neighbours."""
         _centre(features, self._point, self._nearest, self.pooled)
+
+
+def _points(columns: Sequence[Column]) -> tuple[Ints, Floats]:
+    """Return each row's point, and the distinct points' coordinates."""
+    point, count = columns[0].level, columns[0].n_levels
+    for column in columns[1:]:
+        if count < len(point):
+            keys, point = np.unique(point + count * column.level.astype(int), return_inverse=True)
+            count = len(keys)
+    row = np.empty(count, int)
+    row[point] = np.arange(len(point))
+    return point.astype(np.int32), np.column_stack([_coordinates(c)[row] for c in columns])
 
 
 def _coordinates(column: Column) -> Floats:

@@ -41,8 +41,12 @@ class _Work:
     lasting: Memo
     memo: Memo
 
+    def _of_columns(self, rows: Rows) -> Memo:
+        """Return where to keep work on columns. Rows that several gaps select seldom recur."""
+        return self.memo if len(rows) > 1 else self.lasting
+
     def column(self, index: int, rows: Rows) -> Column:
-        return (self.memo if len(rows) > 1 else self.lasting)(self._column, index, rows)
+        return self._of_columns(rows)(self._column, index, rows)
 
     def _column(self, index: int, rows: Rows) -> Column:
         return Column(self.table.column(index, rows), self.table.categorical[index])
@@ -51,7 +55,7 @@ class _Work:
         return Basis(self.column(index, rows))
 
     def _dictionary(self, given: Columns, rows: Rows) -> Dictionary:
-        memo = self.memo if len(rows) > 1 else self.lasting
+        memo = self._of_columns(rows)
         bases = [memo(self._basis, j, rows) for j in given if self.column(j, rows).n_levels > 1]
         return Dictionary(bases, self.table.count(rows))
 
@@ -60,7 +64,7 @@ class _Work:
         return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
 
     def _ranks(self, n: int) -> Reduction:
-        return reduce_column(Column(np.arange(float(n))), Dictionary([], n))
+        return reduce_column(Column(np.arange(float(n))), Dictionary([], n), self.memo)
 
     def reduction(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
         columns = [self.column(index, rows) for index in variable]
@@ -72,12 +76,12 @@ class _Work:
             return replace(ranks, features=ranks.features.take(column.level, axis=1))
         dictionary = self.memo(self._dictionary, given, rows)
         if len(columns) == 1:
-            return reduce_column(column, dictionary)
+            return reduce_column(column, dictionary, self._of_columns(rows))
         parts = [self.memo(self.reduction, (index,), given, rows) for index in variable]
         joint = []
         if len(variable) <= MAX_JOINT_COLUMNS:
             for pair in combinations(columns, 2):
                 terms = products(*(bounded_features(column, 1) for column in pair))
                 if len(terms) <= MAX_PRODUCT_LEVELS:
-                    joint += [reduce_column(Column(term), dictionary) for term in terms]
+                    joint += [reduce_column(Column(term), dictionary, self.memo) for term in terms]
         return join(parts, joint)
