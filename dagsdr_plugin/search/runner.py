@@ -118,7 +118,9 @@ class Runner:
                     batch.append(unknown := [])
                     for edge in edges:
                         if edge not in closed:
-                            tests.append((edge, question := (alone[edge[0]], alone[edge[1]], given)))
+                            tests.append(
+                                (edge, question := (alone[edge[0]], alone[edge[1]], given))
+                            )
                             if question not in tester.pvalues:
                                 unknown.append(question)
                             elif tester.pvalues[question] > stop:
@@ -142,7 +144,9 @@ class Runner:
                 bar.update(count)
 
 
-def _batched(by_set: dict[Columns, list[Pair]], size: int) -> Iterator[list[tuple[Columns, list[Pair]]]]:
+def _batched(
+    by_set: dict[Columns, list[Pair]], size: int
+) -> Iterator[list[tuple[Columns, list[Pair]]]]:
     """Yield runs of pairs on one set, until they hold ``size`` tests."""
     runs, count = [], 0
     for given, edges in by_set.items():

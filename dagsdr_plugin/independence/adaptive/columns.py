@@ -114,6 +114,10 @@ class Column:
         """Return the normal scores of the mid-ranks."""
         return self._level_scores.take(self.level)
 
+    def part(self, rows: Ints) -> "Column":
+        """Return the column on some of its rows."""
+        return Column(self.level_values[self.level[rows]], self.categorical)
+
     def indicators(self) -> Floats:
         """Return one indicator per level, each scaled to unit length."""
         member = self.level == np.arange(self.n_levels)[:, None]

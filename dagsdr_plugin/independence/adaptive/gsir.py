@@ -7,20 +7,19 @@ and of Y. So each is reduced alone, and neither reduction sees the other's noise
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import log, sqrt
-from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dasum
 
 from ...arrays import Floats, Ints
 from ..memo import Memo
-from .algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
+from .algebra import whiten, whiten_symmetric
 from .columns import Column
-from .design import Design, Dictionary
+from .design import Dictionary
 from .jit import compiled
-from .kernels import features_of, kernel_features
+from .kernels import kernel_features
+from .means import fit_mean
 from .neighbours import MAX_DIMENSIONS, Neighbourhoods
+from .predictors import FURTHER_MARGIN, MEAN_MARGIN, add_predictors, find_predictors
 from .regression import Fit
 
 # The roles of a variable's features in the CCCO's blocks.
@@ -32,11 +31,7 @@ MEAN, SIZE, SHAPE, SLOPE, BEND, SMOOTH, FINE = ROLES = range(7)
 RESIDUAL_FEATURES, RESIDUAL_BANDWIDTH = 3, 3.0
 VARIABLE_FEATURES, VARIABLE_BANDWIDTH = 8, 2.0
 SMOOTH_FEATURES = 4
-PREDICTOR_FEATURES, PREDICTOR_BANDWIDTH = 3, 2.0
 
-# A GSIR eigenvalue is kept when its root passes the noise edge sqrt(terms) + sqrt(features)
-# by this much. The mean's margin is lower: to miss it costs level, to keep it costs little.
-MEAN_MARGIN, FURTHER_MARGIN = 0.0, 1.0
 MAX_PREDICTORS = 3
 # A predictor is curved if the columns' linear terms hold less than this share of its variance.
 CURVED_SHARE = 0.7
@@ -44,15 +39,6 @@ CURVED_SHARE = 0.7
 TIED_SHARE = 0.2
 # Among many sparse indicators some always cluster by chance, so their scores count this much less.
 MANY_LEVELS, SPARSE_DISPERSION = 12, 2.5
-# A raw residual whose mean absolute value is under this share of its standard deviation
-# (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
-LIGHT_TAILS = 0.75
-# Normal scores that gain this much log-likelihood a row on the core design are taken at once,
-# unless they leave so little unexplained that the raw scale may be exact.
-CLEAR_ADVANTAGE, NEARLY_EXACT = 0.15, 0.03
-# S determines a variable whose mean absolute residual, in interquartile ranges, is under the
-# first figure; or under the second when the basis ran out before it met any noise.
-ROUNDING_ERROR, APPROXIMATION_ERROR = 1e-8, 1e-3
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,26 +82,25 @@ def reduce_column(column: Column, dictionary: Dictionary, memo: Memo) -> Reducti
         return _reduce_category(column, dictionary, memo)
     features = np.empty((RESIDUAL_FEATURES + VARIABLE_FEATURES, n))
     shape, own = features[:RESIDUAL_FEATURES], features[RESIDUAL_FEATURES:]
-    scores = column.scores()
-    kernel_features(scores, VARIABLE_BANDWIDTH, own)
     predictors, homogeneous = np.empty((0, n)), column.largest_share < TIED_SHARE
-    unexplained = 1.0
+    scores, unexplained = column.scores(), 1.0
     if dictionary.bases:
-        mean = _fit_mean(column, scores, dictionary)
-        if mean is None:
+        if (mean := fit_mean(column, dictionary)) is None:
             itself = (scores[None] - scores.mean()) / scores.std()
             return _reduction(Fit(dictionary), predictors, _spans(0, 0), itself)
-        fit, predictors, residual, _, unexplained = mean
-        kernel_features(_studentise(residual, fit.freedom), RESIDUAL_BANDWIDTH, shape)
+        fit, predictors, unexplained = mean.fit, mean.predictors, mean.unexplained
+        kernel_features(_studentise(mean.residual, fit.freedom), RESIDUAL_BANDWIDTH, shape)
         of_shape = fit.grow(shape)
-        further = _predictors(fit, of_shape, shape, FURTHER_MARGIN)
+        further = find_predictors(fit, of_shape, shape, FURTHER_MARGIN)
         if len(further):
             homogeneous = False
             predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
-            _add_predictors(fit, further, predictors[0])
+            add_predictors(fit, further, predictors[0])
     else:
         fit, of_shape = Fit(dictionary), None
         kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
+    fit.finish()
+    kernel_features(scores, VARIABLE_BANDWIDTH, own)
     of_shape, of_own = fit.remove(shape, of_shape), fit.remove(own)
     _remove_neighbours(fit, features, memo)
     white = np.empty(features.shape)
@@ -134,78 +119,6 @@ def _spans(shape: int, own: int) -> Ints:
     return np.column_stack([spans, spans[:, 1] - spans[:, 0]])
 
 
-class _Mean(NamedTuple):
-    """A fitted mean. ``cost`` is its Laplace log-likelihood a row, negated, with a price a term."""
-
-    fit: Fit
-    predictors: Floats
-    residual: Floats
-    spread: float
-    unexplained: float
-
-    @property
-    def cost(self) -> float:
-        return log(self.spread) + self.fit.size / self.fit.n
-
-
-def _fit_mean(column: Column, scores: Floats, dictionary: Dictionary) -> _Mean | None:
-    """Regress a numeric column on the scale that suits it: GSIR with a linear response kernel.
-
-    Return None if S determines the column.
-    """
-    if any(_same_order(column, basis.column) for basis in dictionary.bases):
-        return None
-    values, ranked = column.values(), None
-    if column.heavy_tailed:
-        # A hopeless raw scale would cost the most to fit, so the core design screens it first.
-        Design(dictionary).remove(both := np.array([values, scores]))
-        spreads = np.abs(both).sum(axis=1) + 1e-300
-        if log(spreads[0] / spreads[1]) + column.log_slope > CLEAR_ADVANTAGE:
-            ranked = _fit_with_link(scores, dictionary)
-            if ranked.unexplained > NEARLY_EXACT:
-                return ranked
-    raw = _fit_with_link(values, dictionary)
-    if raw.spread < (APPROXIMATION_ERROR if raw.fit.saturated else ROUNDING_ERROR):
-        return None
-    if ranked is None and raw.spread > LIGHT_TAILS * sqrt(
-        raw.residual.dot(raw.residual) / len(values)
-    ):
-        return raw
-    ranked = ranked or _fit_with_link(scores, dictionary)
-    return ranked if ranked.cost - column.log_slope < raw.cost else raw
-
-
-def _same_order(first: Column, second: Column) -> bool:
-    """Tell whether one column is a monotone function of the other."""
-    last = first.n_levels - 1
-    return (
-        first.n_levels == second.n_levels
-        and first.level[0] in (second.level[0], last - second.level[0])
-        and any(np.array_equal(first.level, other) for other in (second.level, last - second.level))
-    )
-
-
-def _fit_with_link(response: Floats, dictionary: Dictionary) -> _Mean:
-    fit, residuals = Fit(dictionary), response[None].copy()
-    residual, coordinates = residuals[0], fit.remove(residuals)
-    if len(dictionary.bases) > 1:
-        fit.follow_effects(response, residual)
-    coordinates = fit.grow(residuals, coordinates)
-    predictors = _predictors(fit, coordinates, residuals, MEAN_MARGIN)
-    if len(predictors) and len(dictionary.bases) > 1:
-        size = fit.size
-        _add_predictors(fit, predictors)
-        coordinates = fit.remove(residuals, coordinates)
-        link = coordinates[0, size:]
-        gain = link.dot(link) * (fit.n - size)
-        if not fit.indexed and gain > fit.material_gain * residual.dot(residual):
-            fit.add_indices(response)
-            coordinates = fit.grow(residuals, coordinates)
-    explained, left = coordinates[0, 1:], residual.dot(residual)
-    spread = dasum(residual) / fit.n + 1e-300
-    return _Mean(fit, predictors, residual, spread, left / (left + explained.dot(explained)))
-
-
 def _reduce_category(column: Column, dictionary: Dictionary, memo: Memo) -> Reduction:
     fit, indicators = Fit(dictionary), column.indicators()
     if column.n_levels == 2:
@@ -214,8 +127,8 @@ def _reduce_category(column: Column, dictionary: Dictionary, memo: Memo) -> Redu
     if dictionary.bases and column.n_levels > 1:
         dispersion = SPARSE_DISPERSION if column.n_levels > MANY_LEVELS else 1.0
         coordinates = fit.grow(indicators, None, dispersion)
-        predictors = _predictors(fit, coordinates, indicators, MEAN_MARGIN)[:MAX_PREDICTORS]
-        _add_predictors(fit, predictors)
+        predictors = find_predictors(fit, coordinates, indicators, MEAN_MARGIN)[:MAX_PREDICTORS]
+        add_predictors(fit, predictors)
     fit.remove(indicators, coordinates)
     _remove_neighbours(fit, indicators, memo)
     features, rank = whiten_symmetric(indicators)
@@ -226,8 +139,9 @@ def _reduce_category(column: Column, dictionary: Dictionary, memo: Memo) -> Redu
 
 def _remove_neighbours(fit: Fit, residuals: Floats, memo: Memo) -> None:
     """If the fit is rough, take the neighbours' mean out of its residuals too."""
-    if 0 < len(rough := fit.rough_columns()) <= MAX_DIMENSIONS:
-        neighbourhoods = memo(Neighbourhoods, rough)
+    if 0 < len(rough := fit.rough()) <= MAX_DIMENSIONS:
+        columns = tuple(fit.dictionary.bases[f].column for f in sorted(rough))
+        neighbourhoods = memo(Neighbourhoods, columns)
         neighbourhoods.centre(residuals)
         lost = fit.freedom / neighbourhoods.pooled
         fit.size, fit.freedom = fit.size + round(lost.sum()), fit.freedom - lost
@@ -248,53 +162,6 @@ def _studentise(residual: Floats, freedom: Floats) -> Floats:
     for a in range(len(out)):
         out[a] *= scale
     return out
-
-
-def _predictors(fit: Fit, coordinates: Floats, residuals: Floats, margin: float) -> Floats:
-    """Solve GSIR's eigenproblem (14) in the design's coordinates; keep what beats the noise."""
-    canonical, strength = _canonical(coordinates, inner(residuals, residuals))
-    count, terms = len(canonical), fit.size - 1
-    edge = (sqrt(terms) + sqrt(count) + margin) ** 2
-    threshold = edge / (edge + fit.n - fit.size)
-    if strength <= threshold:
-        return np.empty((0, fit.n))
-    if count == 1:
-        return fit.fitted(canonical * sqrt(fit.n / strength))
-    values, directions = eigenpairs(inner(canonical, canonical))
-    weak = values.searchsorted(threshold, "right")
-    directions = directions[weak:] * np.sqrt(fit.n / values[weak:, None])
-    return fit.fitted(directions[::-1].dot(canonical))
-
-
-@compiled
-def _canonical(coordinates: Floats, gram: Floats) -> tuple[Floats, float]:
-    """Return the centred and whitened responses' coordinates, and their sum of squares.
-
-    ``gram``, of the responses' residuals, is overwritten.
-    """
-    count, size = coordinates.shape
-    for t in range(count):
-        for u in range(count):
-            for j in range(1, size):
-                gram[t, u] += coordinates[t, j] * coordinates[u, j]
-    transform = whitener(gram, coordinates)[0]
-    out, total = np.zeros((len(transform), size)), 0.0
-    for t in range(len(out)):
-        for j in range(1, size):
-            for u in range(count):
-                out[t, j] += transform[t, u] * coordinates[u, j]
-            total += out[t, j] * out[t, j]
-    return out, total
-
-
-def _add_predictors(fit: Fit, predictors: Floats, conjoined: Floats | None = None) -> None:
-    """Add kernel features of each predictor, and their products with an earlier predictor."""
-    for predictor in predictors:
-        features = features_of(predictor, PREDICTOR_BANDWIDTH, PREDICTOR_FEATURES)
-        if conjoined is not None:
-            features[-1] = features[0] * features_of(conjoined, PREDICTOR_BANDWIDTH, 1)[0]
-        fit.offer(features)
-    fit.settle()
 
 
 def _reduction(

@@ -26,11 +26,15 @@ def _curve(index: float, weights: Floats) -> float:
 
 
 @compiled
-def _linearise(linear: Floats, direction: Floats, index: Floats, weights: Floats, out: Floats) -> None:
+def _linearise(
+    linear: Floats, direction: Floats, index: Floats, weights: Floats, out: Floats
+) -> None:
     """Fill all but the last row of ``out`` with the link's derivatives by the direction."""
     slope = np.empty(len(index))
     for a in range(len(index)):
-        rise = _curve(index[a] + DERIVATIVE_STEP, weights) - _curve(index[a] - DERIVATIVE_STEP, weights)
+        rise = _curve(index[a] + DERIVATIVE_STEP, weights) - _curve(
+            index[a] - DERIVATIVE_STEP, weights
+        )
         slope[a] = rise / (2 * DERIVATIVE_STEP)
     for j in range(len(linear)):
         along = direction[j]

@@ -1,6 +1,6 @@
 """Products of two or three factors' functions: which to scan, and how to add them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import combinations
 from math import log
@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from .columns import Column
 from .design import LEADING_DEGREE, Design
+from .jit import compiled
 from .kernels import products
 from .scans import JUMP_ENTRY_GAIN, SPARE_FUNCTIONS, scan_jumps, scan_products
 from .splines import Basis
@@ -63,6 +64,17 @@ def _degrees(count: int, categorical: bool) -> Ints:
     return np.ones(count, np.int64) if categorical else np.arange(1, count + 1)
 
 
+@compiled
+def _paired(first: Floats, i: Ints, second: Floats, j: Ints) -> Floats:
+    """Return ``first[i] * second[j]`` without its two copies."""
+    out = np.empty((len(i), first.shape[1]))
+    for k in range(len(out)):
+        u, v = first[i[k]], second[j[k]]
+        for a in range(len(u)):
+            out[k, a] = u[a] * v[a]
+    return out
+
+
 class Interactions:
     """A design's *factors*, and the degree to which it has each interaction among them.
 
@@ -72,7 +84,9 @@ class Interactions:
     def __init__(self, design: Design) -> None:
         self.factors = list(design.dictionary.bases)
         self.degrees: dict[Group, int] = {}
+        # Each factor's functions so far evaluated, and storage that starts with them.
         self._leading = list(design.dictionary.leading)
+        self._storage: dict[int, Floats] = {}
         self._n_columns = len(self.factors)
         self._thresholds: set[int] = set()
 
@@ -80,23 +94,33 @@ class Interactions:
         self.factors.append(Basis(column))
         self._leading.append(self.factors[-1].functions(0, LEADING_DEGREE))
 
+    def release(self) -> None:
+        """Drop the factors and their functions, but not the record of their interactions."""
+        for held in (self.factors, self._leading, self._storage):
+            held.clear()
+
     def columns(self) -> set[int]:
         """Return the conditioning columns that interact."""
         return {f for group in self.degrees for f in group.factors if f < self._n_columns}
 
-    def proposals(self, design: Design, unit: Floats) -> list[Proposal]:
+    def proposals(
+        self, design: Design, unit: Floats, leniency: Callable[[Sequence[int]], float]
+    ) -> list[Proposal]:
         """Scan residuals of unit variance for the products that they need."""
         proposals: list[Proposal] = []
         for group, rivals in self._groups():
             have, order = self._degree(group), len(group.factors)
             ahead = SLOPE_LOOKAHEAD if group.slope else LOOKAHEAD[order] + (have > 0)
             robust = 0.0 if order == 3 and not have else ROBUST_SHARE
-            gain, more = scan_products(*self._terms(group, have + ahead), unit, have, robust)
+            divisor = leniency(group.factors)
+            gain, more = scan_products(
+                *self._terms(group, have + ahead), unit, have, robust, divisor
+            )
             if gain > PRODUCT_ENTRY_GAIN + 2 * log(len(unit) * (1 if have else rivals)):
                 degree = have + more + SPARE_FUNCTIONS * group.slope
-                proposals.append((gain, partial(self._add, design, group, degree)))
+                proposals.append((gain * divisor, partial(self._add, design, group, degree)))
             if group.slope and max(group.factors) < self._n_columns:
-                proposals += self._threshold(unit, *group.factors)
+                proposals += self._threshold(unit, divisor, *group.factors)
         return proposals
 
     def _groups(self) -> list[tuple[Group, int]]:
@@ -113,9 +137,12 @@ class Interactions:
         """Return a factor's functions up to ``degree``, with their degrees."""
         basis = self.factors[f]
         count = basis.count(degree)
-        if count > len(self._leading[f]):
-            more = basis.functions(len(self._leading[f]), count)
-            self._leading[f] = np.concatenate([self._leading[f], more])
+        if count > (have := len(self._leading[f])):
+            if count > len(self._storage.get(f, ())):
+                self._storage[f] = np.empty((count + 2 * SLOPE_LOOKAHEAD, len(basis.cells)))
+                self._storage[f][:have] = self._leading[f]
+            basis.functions(have, count, self._storage[f][have:])
+            self._leading[f] = self._storage[f][:count]
         return self._leading[f][:count], _degrees(count, basis.column.categorical)
 
     def _terms(self, group: Group, degree: int) -> tuple[Floats, Ints, Floats, Ints]:
@@ -128,12 +155,12 @@ class Interactions:
             degrees = np.maximum.outer(degrees, middle_degrees).ravel()
         return rows, degrees, *self._functions(factors[-1], degree)
 
-    def _threshold(self, unit: Floats, first: int, f: int) -> list[Proposal]:
+    def _threshold(self, unit: Floats, leniency: float, first: int, f: int) -> list[Proposal]:
         """Propose a threshold in ``f`` as a factor, if the slope on ``first`` jumps there."""
         if self.factors[first].column.categorical or f in self._thresholds:
             return []
         column, signed = self.factors[f].column, unit[:1] * np.sign(self._leading[first][0])
-        least = JUMP_ENTRY_GAIN + 2 * log(len(column.level))
+        least = leniency * (JUMP_ENTRY_GAIN + 2 * log(len(column.level)))
         gain, levels = scan_jumps(column.level, column.below, signed, least)
 
         def accept() -> None:
@@ -152,4 +179,4 @@ class Interactions:
             if not design.fits(len(i)):
                 design.saturated = True
             elif len(i):
-                design.offer(first[i] * last[j])
+                design.offer(_paired(first, i, last, j))

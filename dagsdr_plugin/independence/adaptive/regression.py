@@ -14,7 +14,14 @@ from .indices import single_index
 from .interactions import Interactions, Proposal
 from .jit import compiled
 from .neighbours import MAX_DIMENSIONS
-from .scans import JUMP_ENTRY_GAIN, SPARE_FUNCTIONS, deviance, scan_functions, scan_jumps
+from .scans import (
+    JUMP_ENTRY_GAIN,
+    SPARE_FUNCTIONS,
+    TERM_PRICE,
+    deviance,
+    scan_functions,
+    scan_jumps,
+)
 
 MAX_ROUNDS = 40
 # The gain that admits a run of functions, before the allowance for the number of candidates.
@@ -40,6 +47,10 @@ MATERIAL_GAIN = 0.7
 INDEX_FUNCTIONS = 3
 # A fit that asks for this share of a basis is saturated.
 FULL_BASIS = 0.8
+# Past this many rows a scan can see terms too small to matter: see ``Fit.leniency``.
+LONG_TABLE = 5_000
+# So many columns may each leave the whole of the tolerated misfit; more must share it.
+FEW_COLUMNS = 3
 # A residual under this share of the response's sum of squares is rounding error.
 EXACT = 1e-24
 
@@ -95,7 +106,11 @@ class Fit(Design):
             unit = _unit_variance(residuals, coordinates, (self.n - self.size) / dispersion)
             if not len(unit):
                 break
-            joint = self._interactions.proposals(self, unit) if len(self._factors) > 1 else []
+            joint = (
+                self._interactions.proposals(self, unit, self.leniency)
+                if len(self._factors) > 1
+                else []
+            )
             if joint:
                 joint_gain = sum(gain for gain, _ in joint)
                 self._product_gain = max(self._product_gain, joint_gain)
@@ -145,7 +160,11 @@ class Fit(Design):
                     self._add_functions(len(self._factors) - 1, INDEX_FUNCTIONS)
                     self.settle()
 
-    def rough_columns(self) -> tuple[Column, ...]:
+    def finish(self) -> None:
+        """Free what only scans need. On a long table it can take more memory than the design."""
+        self._interactions.release()
+
+    def rough(self) -> set[int]:
         """Return the columns in which the fit has needed so many terms that it may lack more."""
         bases, rough = self.dictionary.bases, self._rough
         if self.indexed and len(bases) <= MAX_DIMENSIONS:
@@ -155,7 +174,24 @@ class Fit(Design):
             self._product_gain > self.material_gain and sum(self._interactions.degrees.values()) > 1
         ):
             rough = rough | self._interactions.columns()
-        return tuple([bases[f].column for f in sorted(rough) if f < len(bases)])
+        return {f for f in rough if f < len(bases)}
+
+    def leniency(self, factors: Sequence[int]) -> float:
+        """Return what divides the squared scores of terms in these factors.
+
+        Misfit moves the z-score by its sum of squares over sqrt(n), and neighbours in d columns
+        leave a share of it that falls as n^(-2/d). The price of a term rises in step, so a longer
+        table is misled no more than one of ``LONG_TABLE`` rows, and its fit has hardly more terms.
+        """
+        if (length := self.n / LONG_TABLE) <= 1:
+            return 1.0
+        rough, k = self.rough(), len(self.dictionary.bases)
+        centred = 0 < len(rough) <= MAX_DIMENSIONS and (len(rough) == k or rough >= set(factors))
+        if centred:  # Later terms may add columns to the neighbours'.
+            tolerance = sqrt(length) * length ** (2 / min(max(k, FEW_COLUMNS), MAX_DIMENSIONS))
+        else:
+            tolerance = sqrt(length) * FEW_COLUMNS / max(k, FEW_COLUMNS)
+        return max((1 + (TERM_PRICE - 1) * tolerance) / TERM_PRICE, 1.0)
 
     def _main_effects(self, unit: Floats) -> list[Proposal]:
         proposals: list[Proposal] = []
@@ -166,11 +202,17 @@ class Fit(Design):
                 continue
             allowance = 2 * log(len(unit) * (1 if f in self._relevant else len(self._factors)))
             least_jump = JUMP_ENTRY_GAIN + allowance + 2 * log(self.n)
-            gain, length, following[f] = scan_functions(unused, basis.cells, basis.weights, unit)
-            jump, levels = scan_jumps(basis.column.level, basis.column.below, unit, least_jump)
+            leniency = self.leniency((f,))
+            gain, length, following[f] = scan_functions(
+                unused, basis.cells, basis.weights, unit, leniency
+            )
+            jump, levels = scan_jumps(
+                basis.column.level, basis.column.below, unit, least_jump * leniency
+            )
+            enters, gain = gain > ENTRY_GAIN + allowance, gain * leniency
             if jump > JUMP_SHARE * gain and (f, levels[0]) not in self._jumps:
                 proposals.append((max(jump, gain), partial(self._add_jumps, f, levels[:1])))
-            elif gain > ENTRY_GAIN + allowance:
+            elif enters:
                 proposals.append((gain, partial(self._add_run, f, length, levels, gain)))
         if len(following) >= MANY_COLUMNS and self.fits(2 * len(following)):
             # Effects too weak to be seen in any one column can still be seen in all together.
@@ -195,12 +237,14 @@ class Fit(Design):
         usable = FULL_BASIS * self._factors[f].size
         self.saturated |= not self.fits(length) or self.counts[f] + length > usable > ROUGH_RUN
         if length >= ROUGH_RUN:
-            if gain > self.material_gain:
+            if gain > self.material_gain and f not in self._rough:
                 self._rough.add(f)
+                # The run was chosen as if no neighbours would follow.
+                length = max(round(length / self.leniency((f,))), ROUGH_RUN)
             # Several jumps look like an oscillation, and once splines blur them they are lost.
             if len(jumps):
                 self._add_jumps(f, jumps)
-            length += min(length, ROUGH_SPARE)
+            length += round(min(length, ROUGH_SPARE) / self.leniency((f,)))
         self._add_functions(f, length)
 
     def _add_functions(self, f: int, length: int) -> None:

@@ -2,11 +2,13 @@
 
 Residuals arrive scaled to unit variance, so a squared score is chi-square on one degree of
 freedom where nothing is left to find. A *gain* is the deviance of their sum: about -2 log p.
+Squared scores are first divided by a *leniency*, which is 1 unless the table is long.
 """
 
 import numpy as np
 
 from ...arrays import Floats, Ints
+from .algebra import CHUNK
 from .jit import compiled
 
 # A run pays this times the log of its length: it is one of many, and costs more to fit.
@@ -31,7 +33,7 @@ def deviance(total: float, terms: float) -> float:
 
 
 @compiled
-def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
+def best_run(scores: Floats, counts: Floats, leniency: float) -> tuple[float, int]:
     """Return the best gain of a leading run of groups, and how many groups to take.
 
     ``scores[t, g]`` is residual t's summed squared score on the ``counts[g]`` terms of group g.
@@ -41,7 +43,7 @@ def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
         total = terms = gain = profit = 0.0
         take = 0
         for g in range(len(counts)):
-            total += scores[t, g]
+            total += scores[t, g] / leniency
             terms += counts[g]
             if total > terms + gain:
                 evidence = deviance(total, terms) - LENGTH_PRICE * np.log(terms)
@@ -56,7 +58,7 @@ def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
 
 @compiled
 def scan_functions(
-    coefficients: Floats, cells: Ints, weights: Floats, residuals: Floats
+    coefficients: Floats, cells: Ints, weights: Floats, residuals: Floats, leniency: float
 ) -> tuple[float, int, float]:
     """Return the gain and length of the best run of a basis's unused functions.
 
@@ -75,8 +77,8 @@ def scan_functions(
             for k in range(width):
                 score += coefficients[j, k] * sums[k]
             scores[t, j], counts[j] = score * score, 1.0
-    gain, length = best_run(scores, counts)
-    return gain, length, scores[0, 0] + scores[0, min(1, size - 1)]
+    gain, length = best_run(scores, counts, leniency)
+    return gain, length, (scores[0, 0] + scores[0, min(1, size - 1)]) / leniency
 
 
 @compiled
@@ -133,6 +135,7 @@ def scan_products(
     residuals: Floats,
     have: int,
     robust: float,
+    leniency: float,
 ) -> tuple[float, int]:
     """Return the gain and number of the further degrees of an interaction that pay best.
 
@@ -143,23 +146,35 @@ def scan_products(
         top = max(top, first_degrees[i])
     for j in range(len(second)):
         top = max(top, second_degrees[j])
-    scores, counts = np.zeros((len(residuals), top - have)), np.zeros(top - have)
-    term = np.empty(first.shape[1])
+    n, size = first.shape[1], len(residuals)
+    # Each product's sum with each residual and the same of squares; at the end, its length.
+    sums, term = np.zeros((len(first), len(second), 2 * size + 1)), np.empty(min(n, 2 * CHUNK))
+    for start in range(0, n, len(term)):
+        shift, rows = np.uint64(start), np.uint64(min(len(term), n - start))
+        for i in range(len(first)):
+            for j in range(len(second)):
+                if max(first_degrees[i], second_degrees[j]) <= have:
+                    continue
+                length = 0.0
+                for a in range(rows):
+                    term[a] = first[i, shift + a] * second[j, shift + a]
+                    length += term[a] * term[a]
+                sums[i, j, -1] += length
+                for t in range(size):
+                    score = variance = 0.0
+                    for a in range(rows):
+                        product = term[a] * residuals[t, shift + a]
+                        score += product
+                        variance += product * product
+                    sums[i, j, t] += score
+                    sums[i, j, size + t] += variance
+    scores, counts = np.zeros((size, top - have)), np.zeros(top - have)
     for i in range(len(first)):
         for j in range(len(second)):
             group = max(first_degrees[i], second_degrees[j]) - have - 1
-            if group < 0:
-                continue
-            length = 1e-30
-            for a in range(len(term)):
-                term[a] = first[i, a] * second[j, a]
-                length += term[a] * term[a]
-            counts[group] += 1
-            for t in range(len(residuals)):
-                score = variance = 0.0
-                for a in range(len(term)):
-                    product = term[a] * residuals[t, a]
-                    score += product
-                    variance += product * product
-                scores[t, group] += score * score / max(length, robust * variance)
-    return best_run(scores, counts)
+            if group >= 0:
+                counts[group] += 1
+                for t in range(size):
+                    variance = max(sums[i, j, -1] + 1e-30, robust * sums[i, j, size + t])
+                    scores[t, group] += sums[i, j, t] ** 2 / variance
+    return best_run(scores, counts, leniency)

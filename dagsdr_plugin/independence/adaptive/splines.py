@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...arrays import Floats, Ints
-from .algebra import whitener
+from .algebra import CHUNK, whitener
 from .columns import Column
 from .jit import compiled
 
@@ -62,40 +62,45 @@ def _cubic_splines(
         while cell < count - 4 and values[k] >= knots[cell + 4]:
             cell += 1
         cell_of[k] = cell
+    # One over the span of 1, 2 and 3 intervals. The floor guards knots that rounding has merged.
+    over = np.empty((3, count + 1))
+    for j in range(3):
+        for k in range(count + 1):
+            over[j, k] = 1 / max(knots[k + j + 1] - knots[k], 1e-300)
     cells, weights, gram = np.empty(n, np.int32), np.empty((n, 4)), np.zeros((count, count))
+    for a in range(n):  # In a loop of their own, many look-ups wait for memory at once.
+        cells[a], weights[a, 0] = cell_of[np.uint32(level[a])], values[np.uint32(level[a])]
     for a in range(n):
-        c, x = cell_of[level[a]], values[level[a]]
+        c, x = np.uint32(cells[a]), weights[a, 0]
         l1, l2, l3 = x - knots[c + 3], x - knots[c + 2], x - knots[c + 1]
         r1, r2, r3 = knots[c + 4] - x, knots[c + 5] - x, knots[c + 6] - x
-        # The Cox-de Boor recursion, unrolled. The floor guards knots that rounding has merged.
-        share = l1 / max(l1 + r1, 1e-300)
-        p, q = (1 - share) / max(r1 + l2, 1e-300), share / max(r2 + l1, 1e-300)
-        u = r1 * p / max(r1 + l3, 1e-300)
-        v = (l2 * p + r2 * q) / max(r2 + l2, 1e-300)
-        w = l1 * q / max(r3 + l1, 1e-300)
-        cells[a] = c
-        weights[a, 0], weights[a, 1] = r1 * u, l3 * u + r2 * v
-        weights[a, 2], weights[a, 3] = l2 * v + r3 * w, l1 * w
+        share = l1 * over[0, c + 3]  # The Cox-de Boor recursion, unrolled.
+        p, q = (1 - share) * over[1, c + 2], share * over[1, c + 3]
+        u, v = r1 * p * over[2, c + 1], (l2 * p + r2 * q) * over[2, c + 2]
+        w = l1 * q * over[2, c + 3]
+        row = r1 * u, l3 * u + r2 * v, l2 * v + r3 * w, l1 * w
         for i in range(4):
-            for j in range(4):
-                gram[c + i, c + j] += weights[a, i] * weights[a, j]
+            weights[a, i] = row[i]
+            for j in range(i + 1):
+                gram[c + i, c + j] += row[i] * row[j]
+    for i in range(count):
+        for j in range(i):
+            gram[j, i] = gram[i, j]
     return cells, weights, gram
 
 
 @compiled
-def _evaluate(coefficients: Floats, cells: Ints, weights: Floats) -> Floats:
-    out = np.empty((len(coefficients), len(cells)))
-    for j in range(len(coefficients)):
-        row, c = out[j], coefficients[j]
-        for a in range(len(cells)):
-            k = np.uint32(cells[a])
-            row[a] = (
-                c[k] * weights[a, 0]
-                + c[k + 1] * weights[a, 1]
-                + c[k + 2] * weights[a, 2]
-                + c[k + 3] * weights[a, 3]
-            )
-    return out
+def _evaluate(coefficients: Floats, cells: Ints, weights: Floats, out: Floats) -> None:
+    last = len(coefficients) - 1
+    for start in range(0, len(cells), CHUNK):
+        for i in range(0, last + 1, 2):
+            j = min(i + 1, last)
+            for a in range(np.uint64(start), np.uint64(min(start + CHUNK, len(cells)))):
+                k, first, second = np.uint32(cells[a]), 0.0, 0.0
+                for m in range(4):
+                    first += coefficients[i, k + m] * weights[a, m]
+                    second += coefficients[j, k + m] * weights[a, m]
+                out[i, a], out[j, a] = first, second
 
 
 class Basis:
@@ -140,6 +145,9 @@ class Basis:
         """Return how many functions there are up to ``degree``; a category's all have degree 1."""
         return self.size if self.column.categorical else min(degree, self.size)
 
-    def functions(self, start: int, stop: int) -> Floats:
-        """Evaluate functions ``start`` to ``stop`` on the rows."""
-        return _evaluate(self.coefficients[start:stop], self.cells, self.weights)
+    def functions(self, start: int, stop: int, out: Floats | None = None) -> Floats:
+        """Evaluate functions ``start`` to ``stop`` on the rows, into ``out`` if that is given."""
+        coefficients = self.coefficients[start:stop]
+        out = np.empty((len(coefficients), len(self.cells))) if out is None else out
+        _evaluate(coefficients, self.cells, self.weights, out)
+        return out
