@@ -86,6 +86,29 @@ def accumulate(out: Floats, weights: Floats, rows: Floats, kept: bool, sign: flo
                 t += 3
 
 
+@compiled
+def recombine(rows: Floats, transform: Floats) -> Floats:
+    """Overwrite the first rows with ``transform @ rows``, for a ``whitener``, and return them."""
+    size, n = rows.shape
+    old, w = np.zeros((size + 3, min(n, CHUNK))), np.zeros(size + 3)
+    for start in range(0, n, CHUNK):
+        shift, width = np.uint64(start), np.uint64(min(CHUNK, n - start))
+        for p in range(size):
+            for a in range(width):
+                old[p, a], rows[p, shift + a] = rows[p, shift + a], 0.0
+        for t in range(len(transform)):
+            for p in range(size):
+                w[p] = transform[t, p]
+            # But for the rows left out, the matrix is triangular.
+            for p in range(0, t + 1 + size - len(transform), 4):
+                b, c, d, e = w[p], w[p + 1], w[p + 2], w[p + 3]
+                for a in range(width):
+                    rows[t, shift + a] += (
+                        b * old[p, a] + c * old[p + 1, a] + d * old[p + 2, a] + e * old[p + 3, a]
+                    )
+    return rows[: len(transform)]
+
+
 def combinations_of(rows: Floats, weights: Floats, out: Floats | None = None) -> Floats:
     """Return ``weights @ rows``, in the first rows of ``out`` if that is given."""
     out = np.empty((len(weights), rows.shape[1])) if out is None else out[: len(weights)]
@@ -127,11 +150,9 @@ def whitener(gram: Floats, removed: Floats) -> tuple[Floats, float]:
     return out[:kept], magnification
 
 
-def whiten(
-    features: Floats, removed: Floats = _NOTHING_REMOVED, out: Floats | None = None
-) -> Floats:
-    """Orthonormalise rows in order, so that each prefix keeps its span."""
-    return combinations_of(features, whitener(inner(features, features), removed)[0], out)
+def whiten(features: Floats, removed: Floats = _NOTHING_REMOVED) -> Floats:
+    """Orthonormalise rows in place and in order, so that each prefix keeps its span."""
+    return recombine(features, whitener(inner(features, features), removed)[0])
 
 
 def solve(gram: Floats, products: Floats) -> Floats:

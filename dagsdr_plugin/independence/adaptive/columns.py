@@ -1,6 +1,7 @@
 """What is computed once per column: its levels, normal scores and standardised values."""
 
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,21 +14,27 @@ LARGEST_VALUE = 1e12
 
 
 @compiled
-def _levels(values: Floats, order: Ints) -> tuple[Ints, Floats, Floats, Floats]:
+def _levels(values: Floats, order: Ints) -> tuple[Ints, Floats, Floats]:
+    """Return ``Column``'s ``level``, ``level_values`` and ``below``."""
     n = len(values)
-    level = np.empty(n, np.int32)
-    distinct, below, mid_ranks = np.empty(n), np.empty(n + 1), np.empty(n)
-    count = 0
+    level, distinct, below = np.empty(n, np.int32), np.empty(n), np.empty(n + 1)
+    for position in range(n):  # In a loop of their own, many look-ups wait for memory at once.
+        distinct[position] = values[np.uint64(order[position])]
+    last, value = -1, np.nan
     for position in range(n):
-        value = values[order[position]]
-        if count == 0 or value != distinct[count - 1]:
-            distinct[count], below[count] = value, position
-            count += 1
-        level[order[position]] = count - 1
-    below[count] = n
-    for k in range(count):
-        mid_ranks[k] = (below[k] + below[k + 1]) / (2 * n)
-    return level, distinct[:count], below[: count + 1], mid_ranks[:count]
+        if distinct[position] != value:
+            last, value = last + 1, distinct[position]
+            distinct[last], below[last] = value / 2, position
+        level[np.uint64(order[position])] = last
+    below[last + 1] = n
+    centre = distinct[last // 2] / 2 + distinct[last - last // 2] / 2
+    scale = distinct[last - (last + 1) // 4] - distinct[(last + 1) // 4]
+    for k in range(last + 1):
+        distinct[k] = standardised = (distinct[k] - centre) / scale
+        if abs(standardised) > LARGEST_VALUE:
+            excess = np.log(min(abs(standardised) / LARGEST_VALUE, 1e300))
+            distinct[k] = np.copysign(LARGEST_VALUE * (1 + excess), standardised)
+    return level, distinct[: last + 1], below[: last + 2]
 
 
 @compiled
@@ -63,43 +70,45 @@ def mean_log_slope(values: Floats, scores: Floats, below: Floats) -> float:
     return (total - undone) / below[last + 1]  # type: ignore[no-any-return]
 
 
+class _Ranks:
+    """What depends only on the number of rows at each level."""
+
+    def __init__(self, below: Floats) -> None:
+        self.below = below
+        self.scores: Floats = ndtri((below[:-1] + below[1:]) / (2 * below[-1]))
+        self.largest_share = float((below[1:] - below[:-1]).max() / below[-1])
+
+
+# Columns without ties have the same ranks, kept by their length for as long as one is in use.
+_UNTIED: WeakValueDictionary[int, _Ranks] = WeakValueDictionary()
+
+
 class Column:
     """One complete column.
 
     Attributes
     ----------
     level : each row's position among the sorted distinct values.
+    level_values : the distinct values, centred and scaled by their own median and quartiles.
+    largest_share : the share of the rows on the commonest value.
     below : the number of rows under each level, and the number of rows at the end.
     categorical : whether the levels have no order. Two levels need none.
     """
 
     def __init__(self, values: Floats, categorical: bool = False) -> None:
-        self.level, self._distinct, self.below, mid_ranks = _levels(values, values.argsort())
-        self._level_scores: Floats = ndtri(mid_ranks)
-        self.n_levels = len(mid_ranks)
+        self.level, self.level_values, below = _levels(values, values.argsort())
+        self.n_levels = len(self.level_values)
         self.categorical = categorical or self.n_levels <= 2
+        if self.n_levels < len(values):
+            self._ranks = _Ranks(below)
+        else:
+            self._ranks = _UNTIED.get(len(values)) or _UNTIED.setdefault(len(values), _Ranks(below))
+        self.below, self._level_scores = self._ranks.below, self._ranks.scores
+        self.largest_share = self._ranks.largest_share
 
     @property
     def nbytes(self) -> int:
-        return 44 * len(self.level)
-
-    @cached_property
-    def level_values(self) -> Floats:
-        """The distinct values, centred and scaled by their own median and quartiles."""
-        halves, last = self._distinct / 2, self.n_levels - 1
-        quarter = self.n_levels // 4
-        centre = halves[last // 2] / 2 + halves[last - last // 2] / 2
-        with np.errstate(over="ignore"):
-            values: Floats = (halves - centre) / (halves[last - quarter] - halves[quarter])
-        if max(-values[0], values[-1]) > LARGEST_VALUE:
-            excess = np.clip(np.abs(values) / LARGEST_VALUE, 1, 1e300)
-            values = values.clip(-LARGEST_VALUE, LARGEST_VALUE) * (1 + np.log(excess))
-        return values
-
-    @cached_property
-    def largest_share(self) -> float:
-        """The share of the rows on the commonest value."""
-        return float((self.below[1:] - self.below[:-1]).max() / self.below[-1])
+        return (12 if self.n_levels == len(self.level) else 28) * len(self.level)
 
     @cached_property
     def heavy_tailed(self) -> bool:

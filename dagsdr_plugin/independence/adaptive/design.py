@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 
 from ...arrays import Floats
-from .algebra import accumulate, combinations_of, inner, whiten, whitener
+from .algebra import accumulate, inner, recombine, whiten, whitener
 from .jit import compiled
 from .splines import Basis
 
@@ -18,8 +18,6 @@ LEADING_DEGREE = 3
 # A fit uses at most half of the rows' degrees of freedom. Time grows with the square of its
 # terms, so it adds to the core at most the first number plus sqrt(n), and at most the second.
 BASE_TERMS, MAX_TERMS = 70, 200
-# Offered terms wait until they hold this many values, so that they never double the memory.
-WAITING_VALUES = 8_000_000
 # Storage for terms is reserved in pieces of at most this many values, and never moved.
 STORAGE_VALUES = 30_000_000
 # New terms that magnify rounding errors' variance this much are orthogonalised a second time.
@@ -70,7 +68,6 @@ class Design:
         self._runs, self._storage = [(0, dictionary.core)], dictionary.core
         self.size, self.freedom = len(dictionary.core), dictionary.freedom
         self.saturated = False
-        self._waiting: list[Floats] = []
         self._n_waiting = 0
 
     def room(self, wanted: int) -> int:
@@ -109,43 +106,34 @@ class Design:
         assert known is not None
         return known
 
-    def offer(self, terms: Floats) -> None:
-        """Queue terms for ``settle``, which overwrites them, if there is room."""
-        if not self.fits(len(terms)):
+    def offer(self, count: int) -> Floats | None:
+        """Return so many rows to fill with terms for ``settle``, or None if there is no room."""
+        if not self.fits(count):
             self.saturated = True
-            return
-        self._n_waiting += len(terms)
-        self._waiting.append(terms)
-        if self._n_waiting * self.n >= WAITING_VALUES:
-            self.settle()
-
-    def settle(self) -> None:
-        """Append the part of the offered terms that the design lacks, in one pass over it."""
-        if not self._waiting:
-            return
-        new = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
-        self._waiting, self._n_waiting = [], 0
-        coordinates = self.remove(new)
-        transform, magnification = whitener(inner(new, new), coordinates)
-        if magnification > CANCELLATION:
-            new = combinations_of(new, transform)
-            coordinates = self.remove(new)
-            transform = whitener(inner(new, new), coordinates)[0]
-        if len(transform):
-            new = combinations_of(new, transform, self._extend(len(transform)))
-            self.freedom = _less_leverage(self.freedom, new)
-
-    def _extend(self, count: int) -> Floats:
-        """Lengthen the design by so many terms, and return the rows to fill."""
+            return None
         start, terms = self._runs[-1]
-        if len(terms) + count > len(self._storage):
+        if len(terms) + self._n_waiting + count > len(self._storage):
+            self.settle()
             rows = max(min(self.dictionary.limit, STORAGE_VALUES // self.n), count)
             self._storage = np.empty((rows, self.n))
             if rows == self.dictionary.limit:  # One run is quicker than two.
                 self._storage[: self.size] = terms
             else:
                 start = self.size
-                self._runs.append((start, terms))
-        self.size += count
+                self._runs.append((start, self._storage[:0]))
+        self._n_waiting += count
+        return self._storage[self.size - start + self._n_waiting - count :][:count]
+
+    def settle(self) -> None:
+        """Append the part of the offered terms that the design lacks, in one pass over it."""
+        if not self._n_waiting:
+            return
+        start = self._runs[-1][0]
+        new, self._n_waiting = self._storage[self.size - start :][: self._n_waiting], 0
+        coordinates = self.remove(new)
+        transform, magnification = whitener(inner(new, new), coordinates)
+        new = recombine(new, transform)
+        if magnification > CANCELLATION:
+            new = whiten(new, self.remove(new))
+        self.size, self.freedom = self.size + len(new), _less_leverage(self.freedom, new)
         self._runs[-1] = start, self._storage[: self.size - start]
-        return self._runs[-1][1][-count:]

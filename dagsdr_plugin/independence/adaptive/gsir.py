@@ -103,11 +103,11 @@ def reduce_column(column: Column, dictionary: Dictionary, memo: Memo) -> Reducti
     kernel_features(scores, VARIABLE_BANDWIDTH, own)
     of_shape, of_own = fit.remove(shape, of_shape), fit.remove(own)
     _remove_neighbours(fit, features, memo)
-    white = np.empty(features.shape)
-    n_shape = len(whiten(shape, of_shape, white))
-    n_own = len(whiten(own, of_own, white[n_shape:]))
-    spans = _spans(n_shape, n_own)
-    return _reduction(fit, white[: n_shape + n_own], spans, predictors, homogeneous, unexplained)
+    shape, own = whiten(shape, of_shape), whiten(own, of_own)
+    if len(shape) + len(own) < len(features):
+        features = np.concatenate([shape, own])
+    spans = _spans(len(shape), len(own))
+    return _reduction(fit, features, spans, predictors, homogeneous, unexplained)
 
 
 @cache

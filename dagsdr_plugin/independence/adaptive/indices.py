@@ -46,9 +46,11 @@ def single_index(linear: Floats, response: Floats) -> Floats:
     """Return the combination of ``linear``'s rows on which one curve fits ``response`` best.
 
     Least squares starts the search for an odd link, the principal Hessian direction for an even.
+    ``linear`` is overwritten.
     """
     n = len(response)
-    linear = whiten(linear) * np.sqrt(n)
+    linear = whiten(linear)
+    linear *= np.sqrt(n)
     # Each regression's terms, and in the last row its response.
     link, tangent = np.ones((LINK_FEATURES + 2, n)), np.empty((len(linear) + 1, n))
     response = np.subtract(response, response.mean(), out=link[-1])

@@ -11,7 +11,6 @@ import numpy as np
 from ...arrays import Floats, Ints
 from .columns import Column
 from .design import LEADING_DEGREE, Design
-from .jit import compiled
 from .kernels import products
 from .scans import JUMP_ENTRY_GAIN, SPARE_FUNCTIONS, scan_jumps, scan_products
 from .splines import Basis
@@ -62,17 +61,6 @@ def _groups(
 @cache
 def _degrees(count: int, categorical: bool) -> Ints:
     return np.ones(count, np.int64) if categorical else np.arange(1, count + 1)
-
-
-@compiled
-def _paired(first: Floats, i: Ints, second: Floats, j: Ints) -> Floats:
-    """Return ``first[i] * second[j]`` without its two copies."""
-    out = np.empty((len(i), first.shape[1]))
-    for k in range(len(out)):
-        u, v = first[i[k]], second[j[k]]
-        for a in range(len(u)):
-            out[k, a] = u[a] * v[a]
-    return out
 
 
 class Interactions:
@@ -176,7 +164,6 @@ class Interactions:
         degrees = np.maximum.outer(first_degrees, last_degrees)
         for shell in range(have + 1, degree + 1):
             i, j = np.nonzero(degrees == shell)
-            if not design.fits(len(i)):
-                design.saturated = True
-            elif len(i):
-                design.offer(_paired(first, i, last, j))
+            if len(i) and (terms := design.offer(len(i))) is not None:
+                for term, u, v in zip(terms, i.tolist(), j.tolist(), strict=True):
+                    np.multiply(first[u], last[v], out=term)

@@ -1,4 +1,4 @@
-"""A numeric variable's mean given S, raw or as normal scores: GSIR with a linear response kernel."""
+"""A numeric variable's mean given S: GSIR with a linear response kernel, on the better scale."""
 
 from math import log, sqrt
 from typing import NamedTuple

@@ -8,7 +8,7 @@ from ...arrays import Floats
 from .algebra import eigenpairs, inner, whitener
 from .design import Design
 from .jit import compiled
-from .kernels import features_of
+from .kernels import features_of, kernel_features
 
 # The number of a predictor's kernel features, and their bandwidth in standard deviations.
 PREDICTOR_FEATURES, PREDICTOR_BANDWIDTH = 3, 2.0
@@ -57,8 +57,8 @@ def _canonical(coordinates: Floats, gram: Floats) -> tuple[Floats, float]:
 def add_predictors(fit: Design, predictors: Floats, conjoined: Floats | None = None) -> None:
     """Add kernel features of each predictor, and their products with an earlier predictor."""
     for predictor in predictors:
-        features = features_of(predictor, PREDICTOR_BANDWIDTH, PREDICTOR_FEATURES)
-        if conjoined is not None:
-            features[-1] = features[0] * features_of(conjoined, PREDICTOR_BANDWIDTH, 1)[0]
-        fit.offer(features)
+        if (terms := fit.offer(PREDICTOR_FEATURES)) is not None:
+            kernel_features(predictor, PREDICTOR_BANDWIDTH, terms)
+            if conjoined is not None:
+                terms[-1] = terms[0] * features_of(conjoined, PREDICTOR_BANDWIDTH, 1)[0]
     fit.settle()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from .columns import Column
-from .design import WAITING_VALUES, Design, Dictionary
+from .design import Design, Dictionary
 from .indices import single_index
 from .interactions import Interactions, Proposal
 from .jit import compiled
@@ -157,7 +157,7 @@ class Fit(Design):
             if column.n_levels > 2:
                 self._interactions.add_factor(column)
                 if k == 0 and len(bases) > MAX_DIMENSIONS:
-                    self._add_functions(len(self._factors) - 1, INDEX_FUNCTIONS)
+                    self._add_functions(len(self._factors) - 1, INDEX_FUNCTIONS + SPARE_FUNCTIONS)
                     self.settle()
 
     def finish(self) -> None:
@@ -223,15 +223,14 @@ class Fit(Design):
         return proposals
 
     def _add_to_all(self, factors: Sequence[int], more: int = 2 + SPARE_FUNCTIONS) -> None:
-        terms, more = [], self.room(more * len(factors)) // len(factors)
+        more = self.room(more * len(factors)) // len(factors)
         for f in factors:
-            terms.append(self._factors[f].functions(self.counts[f], self.counts[f] + more))
-            self.counts[f] += len(terms[-1])
-        self.offer(np.concatenate(terms))
+            self._add_functions(f, more)
 
     def _add_jumps(self, f: int, levels: Ints) -> None:
         self._jumps.update((f, level) for level in levels)
-        self.offer((self._factors[f].column.level >= levels[:, None]).astype(float))
+        if (terms := self.offer(len(levels))) is not None:
+            np.greater_equal(self._factors[f].column.level, levels[:, None], out=terms)
 
     def _add_run(self, f: int, length: int, jumps: Ints, gain: float) -> None:
         usable = FULL_BASIS * self._factors[f].size
@@ -245,12 +244,10 @@ class Fit(Design):
             if len(jumps):
                 self._add_jumps(f, jumps)
             length += round(min(length, ROUGH_SPARE) / self.leniency((f,)))
-        self._add_functions(f, length)
+        self._add_functions(f, length + SPARE_FUNCTIONS)
 
-    def _add_functions(self, f: int, length: int) -> None:
+    def _add_functions(self, f: int, count: int) -> None:
         basis, start = self._factors[f], self.counts[f]
-        self.counts[f] = min(start + self.room(length + SPARE_FUNCTIONS), basis.size)
-        # In slices on long tables, so that a run is never held three times beside the design.
-        step = max(WAITING_VALUES // self.n, 1)
-        for low in range(start, self.counts[f], step):
-            self.offer(basis.functions(low, min(low + step, self.counts[f])))
+        if count := self.room(min(count, basis.size - start)):
+            self.counts[f] += count
+            basis.functions(start, start + count, self.offer(count))
