@@ -108,7 +108,7 @@ class Interactions:
                 degree = have + more + SPARE_FUNCTIONS * group.slope
                 proposals.append((gain * divisor, partial(self._add, design, group, degree)))
             if group.slope and max(group.factors) < self._n_columns:
-                proposals += self._threshold(unit, divisor, *group.factors)
+                proposals += self._threshold(design, unit, divisor, *group.factors)
         return proposals
 
     def _groups(self) -> list[tuple[Group, int]]:
@@ -143,7 +143,7 @@ class Interactions:
             degrees = np.maximum.outer(degrees, middle_degrees).ravel()
         return rows, degrees, *self._functions(factors[-1], degree)
 
-    def _threshold(self, unit: Floats, leniency: float, first: int, f: int) -> list[Proposal]:
+    def _threshold(self, design: Design, unit: Floats, leniency: float, first: int, f: int) -> list[Proposal]:
         """Propose a threshold in ``f`` as a factor, if the slope on ``first`` jumps there."""
         if self.factors[first].column.categorical or f in self._thresholds:
             return []
@@ -154,6 +154,8 @@ class Interactions:
         def accept() -> None:
             self._thresholds.add(f)
             self.add_factor(Column(1.0 * (column.level >= levels[0])))
+            # At once, for after splines have blurred the jump no scan would ask for it.
+            self._add(design, Group((first, len(self.factors) - 1)), 1)
 
         return [(THRESHOLD_PRIORITY * gain, accept)] if gain else []
 
