@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Bools, Floats
 
 
@@ -13,6 +15,10 @@ class Outcome(NamedTuple):
     pvalue: float
     x_predictors: Floats
     y_predictors: Floats
+
+
+# A test cut short because its answer is beyond doubt. No test run in full gives a p-value of 0.
+REFUTED = Outcome(np.inf, 0.0, np.empty((0, 0)), np.empty((0, 0)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from ..arrays import Floats
 from .memo import Memo
-from .result import CITestResult, Outcome
+from .result import REFUTED, CITestResult, Outcome
 from .store import Store
 from .table import MAX_LEVELS, Columns, Rows, Table
 
@@ -21,6 +21,16 @@ MIN_ROWS = 10
 DEFAULT_MEMORY_MB = 512
 
 Question = tuple[Columns, Columns, Columns]
+
+
+class Procedure(Protocol):
+    """See ``AdaptiveProcedure``."""
+
+    def __call__(
+        self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo
+    ) -> Outcome: ...
+
+    def refutes(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> bool: ...
 
 
 def check_integer(name: str, value: Any, least: int) -> int:
@@ -56,6 +66,16 @@ class Options:
                 object.__setattr__(self, name, check_integer(name, value, 1))
                 if self.procedure != "paper":
                     raise ValueError(f"{name} is an option of procedure='paper' only")
+
+    def check_reaches(self, alpha: float) -> None:
+        """Refuse an alpha under the smallest possible p-value."""
+        if self.procedure == "paper":
+            from .paper import DEFAULT_PERMUTATIONS
+
+            if alpha * (1 + (self.n_permutations or DEFAULT_PERMUTATIONS)) < 1:
+                raise ValueError(
+                    f"no p-value can reach alpha={alpha}: raise n_permutations to 1 / alpha"
+                )
 
     @classmethod
     def parse(cls, options: dict[str, Any]) -> Self:
@@ -129,7 +149,7 @@ class Tester:
 
     def _start(self) -> None:
         self.memo = Memo(self.memory_mb * 2**20)
-        self.procedure: Callable[[Columns, Columns, Columns, Rows, Memo], Outcome]
+        self.procedure: Procedure
         options = self.options
         if options.procedure == "paper":
             from .paper import PaperProcedure
@@ -175,10 +195,11 @@ class Tester:
         given = () if condition_set is None else self._columns(condition_set)
         return (x, y, given) if x < y else (y, x, given)
 
-    def compute(self, question: Question, memo: Memo | None = None) -> Outcome:
+    def compute(self, question: Question, memo: Memo | None = None, start: Columns = ()) -> Outcome:
         """Run a test, without looking for or keeping its p-value.
 
-        Work on its conditioning set is kept in ``memo``, if that is given.
+        Work on its conditioning set is kept in ``memo``, if that is given. With ``start``, which is
+        x or y, the p-value is 0 where one fit alone refutes independence; that side's comes first.
         """
         x, y, given = question
         if not x or not y:
@@ -199,7 +220,9 @@ class Tester:
         memo = memo or self.memo
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
-        if order(x[0]) <= order(y[0]):
+        if start and self.procedure.refutes(start, y if start == x else x, given, rows, memo):
+            outcome = REFUTED
+        elif order(x[0]) <= order(y[0]):
             outcome = self.procedure(x, y, given, rows, memo)
         else:
             statistic, pvalue, second, first = self.procedure(y, x, given, rows, memo)

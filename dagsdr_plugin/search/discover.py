@@ -10,15 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..independence.paper import DEFAULT_PERMUTATIONS
 from ..independence.table import Table
-from ..independence.tester import Options, Tester, check_integer, check_rows
+from ..independence.tester import Tester, check_integer, check_rows
 from ..progress import progress_bar
 from .graphs import Graph, Pair
 from .knowledge import Knowledge
 from .orientation import Support, orient
 from .result import Discovery, build_result
-from .runner import running
+from .runner import SHORTCUT_ALPHA, running
 from .screening import screen
 from .skeleton import Skeleton, find_skeleton
 
@@ -127,12 +126,6 @@ def discover(
         max_depth = check_integer("max_depth", max_depth, 0)
     if n_jobs is not None and not check_integer("n_jobs", n_jobs, -1):
         raise ValueError("n_jobs must be a number of workers, or -1 for all cores; got 0")
-    parsed = Options.parse({name: v for name, v in options.items() if name != "memory_mb"})
-    if (
-        parsed.procedure == "paper"
-        and alpha * (1 + (parsed.n_permutations or DEFAULT_PERMUTATIONS)) < 1
-    ):
-        raise ValueError(f"no p-value can reach alpha={alpha}: raise n_permutations to 1 / alpha")
     table = named_table(data, categorical)
     knowledge = Knowledge.parse(table.names, forbidden, required, tiers)
     left_out, originals = screen(table)
@@ -144,9 +137,12 @@ def discover(
     # Searching in an order set by content is what makes the order of the columns irrelevant.
     columns = sorted(set(range(table.n_columns)) - set(left_out), key=table.digests.__getitem__)
     tester = Tester(table.select(columns), cache_path=cache_path, **options)
+    tester.options.check_reaches(alpha)
+    if alpha < SHORTCUT_ALPHA:  # A run at another alpha may have stored tests that it cut short.
+        tester.pvalues = {question: p for question, p in tester.pvalues.items() if p}
     search = _Search(alpha, max_depth, knowledge.among(columns), refine, n_jobs, client, progress)
     skeleton, graph, support = search(tester)
-    if parsed.procedure == "adaptive":
+    if tester.options.procedure == "adaptive":
         _warn_of_determined(tester.table, skeleton, alpha)
     stability = _stability(search, tester, bootstrap, options) if bootstrap else None
     return build_result(

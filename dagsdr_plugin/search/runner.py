@@ -4,7 +4,7 @@ import pickle
 import tempfile
 import uuid
 import warnings
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -30,6 +30,8 @@ BATCH_ROWS = 2_000_000
 BATCHES_PER_WORKER = 8
 # The tests on one set share their regressions, so they are parted only into runs of this length.
 RUN = 1024
+# Under this alpha, p-values around 1e-10 must be told apart, so no test is cut short.
+SHORTCUT_ALPHA = 1e-6
 
 # Runs of tests, each on one conditioning set.
 Batch = list[list[Question]]
@@ -59,16 +61,20 @@ def answer(tester: Tester, batch: Batch, stop: float) -> Iterator[float]:
     separated = set()
     for questions in batch:
         memo = tester.memo.offshoot()
+        shortcut = stop >= SHORTCUT_ALPHA and questions and questions[0][2]
+        # The end that has the most tests on this set is fitted first, in case that is enough.
+        uses = Counter(end for question in questions for end in question[:2]) if shortcut else {}
         for question in questions:
-            pvalue = nan
-            if question[:2] not in separated:
+            pvalue, ends = nan, question[:2]
+            if ends not in separated:
+                start = max(ends, key=uses.__getitem__) if shortcut else ()
                 try:
-                    pvalue = tester.compute(question, memo).pvalue
+                    pvalue = tester.compute(question, memo, start).pvalue
                 except TooFewRowsError:
                     if not question[2]:
                         raise
                 if pvalue > stop:
-                    separated.add(question[:2])
+                    separated.add(ends)
             yield pvalue
 
 

@@ -143,7 +143,9 @@ class Interactions:
             degrees = np.maximum.outer(degrees, middle_degrees).ravel()
         return rows, degrees, *self._functions(factors[-1], degree)
 
-    def _threshold(self, design: Design, unit: Floats, leniency: float, first: int, f: int) -> list[Proposal]:
+    def _threshold(
+        self, design: Design, unit: Floats, leniency: float, first: int, f: int
+    ) -> list[Proposal]:
         """Propose a threshold in ``f`` as a factor, if the slope on ``first`` jumps there."""
         if self.factors[first].column.categorical or f in self._thresholds:
             return []

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import combinations
+from math import sqrt
 
 import numpy as np
 
@@ -11,14 +12,17 @@ from ..table import Columns, Rows, Table
 from .ccco import Conjoined, bounded_features, ccco_test
 from .columns import Column
 from .design import Dictionary
-from .gsir import Reduction, join, reduce_column
+from .gsir import Reduction, join, outline, reduce_column
 from .interactions import MAX_PRODUCT_LEVELS
 from .kernels import products
+from .regression import LONG_TABLE
 from .splines import Basis
 
 # A variable of up to this many columns is also tested through their pairwise products.
 MAX_JOINT_COLUMNS = 6
-# Without a set no block is conjoined, and the constant is never read.
+# A term that one fit's scans miss has a chi-square score under about 25. This needs about 45.
+BEYOND_DOUBT = 1e-10
+# With this no block is conjoined, and the constant is never read.
 NO_SET = Conjoined([], 1)
 
 
@@ -33,6 +37,19 @@ class AdaptiveProcedure:
         first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)
         conjoined = memo(work.conjoined, given, rows) if given else NO_SET
         return Outcome(*ccco_test(first, second, conjoined), first.predictors, second.predictors)
+
+    def refutes(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> bool:
+        """Tell whether x's fit alone, or else y's, shows two columns' dependence beyond doubt."""
+        work = _Work(self.table, self.memo, memo)
+        dictionary = work.dictionary(given, rows)
+        # What a long table's fits may leave grows with sqrt(n).
+        least = max(BEYOND_DOUBT ** sqrt(max(dictionary.n / LONG_TABLE, 1)), 1e-250)
+        for fitted, (other,) in ((x, y), (y, x)):
+            if not (column := work.column(other, rows)).categorical:
+                reduction = memo(work.reduction, fitted, given, rows)
+                if ccco_test(reduction, outline(column, dictionary), NO_SET)[1] < least:
+                    return True
+        return False
 
 
 @dataclass(slots=True)
@@ -54,13 +71,16 @@ class _Work:
     def _basis(self, index: int, rows: Rows) -> Basis:
         return Basis(self.column(index, rows))
 
+    def dictionary(self, given: Columns, rows: Rows) -> Dictionary:
+        return self.memo(self._dictionary, given, rows)
+
     def _dictionary(self, given: Columns, rows: Rows) -> Dictionary:
         memo = self._of_columns(rows)
         bases = [memo(self._basis, j, rows) for j in given if self.column(j, rows).n_levels > 1]
         return Dictionary(bases, self.table.count(rows))
 
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
-        dictionary = self.memo(self._dictionary, given, rows)
+        dictionary = self.dictionary(given, rows)
         return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
 
     def _ranks(self, n: int) -> Reduction:
@@ -74,7 +94,7 @@ class _Work:
             # With gaps each pair has its own rows. Without ties, features are a look-up by rank.
             ranks = self.lasting(self._ranks, n)
             return replace(ranks, features=ranks.features.take(column.level, axis=1))
-        dictionary = self.memo(self._dictionary, given, rows)
+        dictionary = self.dictionary(given, rows)
         if len(columns) == 1:
             return reduce_column(column, dictionary, self._of_columns(rows))
         parts = [self.memo(self.reduction, (index,), given, rows) for index in variable]
