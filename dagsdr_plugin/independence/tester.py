@@ -195,11 +195,13 @@ class Tester:
         given = () if condition_set is None else self._columns(condition_set)
         return (x, y, given) if x < y else (y, x, given)
 
-    def compute(self, question: Question, memo: Memo | None = None, start: Columns = ()) -> Outcome:
+    def compute(
+        self, question: Question, memo: Memo | None = None, shortcut: bool = False
+    ) -> Outcome:
         """Run a test, without looking for or keeping its p-value.
 
-        Work on its conditioning set is kept in ``memo``, if that is given. With ``start``, which is
-        x or y, the p-value is 0 where one fit alone refutes independence; that side's comes first.
+        Work on its conditioning set is kept in ``memo``, if that is given. With ``shortcut``, the
+        p-value of two columns is 0 where one's fit alone refutes their conditional independence.
         """
         x, y, given = question
         if not x or not y:
@@ -220,7 +222,7 @@ class Tester:
         memo = memo or self.memo
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
-        if start and self.procedure.refutes(start, y if start == x else x, given, rows, memo):
+        if shortcut and given and self.procedure.refutes(x, y, given, rows, memo):
             outcome = REFUTED
         elif order(x[0]) <= order(y[0]):
             outcome = self.procedure(x, y, given, rows, memo)

@@ -4,7 +4,7 @@ import pickle
 import tempfile
 import uuid
 import warnings
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -61,15 +61,11 @@ def answer(tester: Tester, batch: Batch, stop: float) -> Iterator[float]:
     separated = set()
     for questions in batch:
         memo = tester.memo.offshoot()
-        shortcut = stop >= SHORTCUT_ALPHA and questions and questions[0][2]
-        # The end that has the most tests on this set is fitted first, in case that is enough.
-        uses = Counter(end for question in questions for end in question[:2]) if shortcut else {}
         for question in questions:
             pvalue, ends = nan, question[:2]
             if ends not in separated:
-                start = max(ends, key=uses.__getitem__) if shortcut else ()
                 try:
-                    pvalue = tester.compute(question, memo, start).pvalue
+                    pvalue = tester.compute(question, memo, stop >= SHORTCUT_ALPHA).pvalue
                 except TooFewRowsError:
                     if not question[2]:
                         raise

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ..memo import Memo
-from .algebra import whiten, whiten_symmetric
+from .algebra import inner, recombine, whiten, whiten_symmetric, whitener
 from .columns import Column
 from .design import Design, Dictionary
 from .jit import compiled
@@ -116,10 +116,14 @@ def outline(column: Column, dictionary: Dictionary) -> Reduction:
     It can be tested against another variable's residual, but then that fit alone holds the level.
     """
     own = features_of(column.scores(), VARIABLE_BANDWIDTH, SMOOTH_FEATURES)
-    own = whiten(own, Design(dictionary).remove(own))
+    coordinates = Design(dictionary).remove(own)
+    gram = inner(own, own)
+    explained, left = np.vdot(coordinates[:, 1:], coordinates[:, 1:]), gram.trace() + 1e-300
+    own = recombine(own, whitener(gram, coordinates)[0])
     rows, terms = np.ones((2, dictionary.n)), np.array([*dictionary.counts, 1])
     rows[0] = dictionary.freedom
-    return Reduction(own, _spans(0, len(own)), own[:0], rows, terms)
+    spans, unexplained = _spans(0, len(own)), left / (left + explained)
+    return Reduction(own, spans, own[:0], rows, terms, unexplained=unexplained)
 
 
 @cache

@@ -39,16 +39,24 @@ class AdaptiveProcedure:
         return Outcome(*ccco_test(first, second, conjoined), first.predictors, second.predictors)
 
     def refutes(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> bool:
-        """Tell whether x's fit alone, or else y's, shows two columns' dependence beyond doubt."""
-        work = _Work(self.table, self.memo, memo)
-        dictionary = work.dictionary(given, rows)
+        """Tell whether the fit of either column alone shows their dependence beyond doubt."""
+        work, categorical = _Work(self.table, self.memo, memo), self.table.categorical
         # What a long table's fits may leave grows with sqrt(n).
-        least = max(BEYOND_DOUBT ** sqrt(max(dictionary.n / LONG_TABLE, 1)), 1e-250)
-        for fitted, (other,) in ((x, y), (y, x)):
-            if not (column := work.column(other, rows)).categorical:
-                reduction = memo(work.reduction, fitted, given, rows)
-                if ccco_test(reduction, outline(column, dictionary), NO_SET)[1] < least:
-                    return True
+        least = max(BEYOND_DOUBT ** sqrt(max(self.table.count(rows) / LONG_TABLE, 1)), 1e-250)
+
+        def ease(side: Columns) -> float:
+            """A fit in hand costs nothing, and one that S explains little of is seldom rough."""
+            if memo.holds(work.reduction, side, given, rows):
+                return 2.0
+            return memo(work.outline, side, given, rows).unexplained
+
+        sides = [(one, other) for one, other in ((x, y), (y, x)) if not categorical[other[0]]]
+        if len(sides) == 2 and not memo.holds(work.reduction, x, given, rows) and ease(y) > ease(x):
+            sides.reverse()
+        for one, other in sides:
+            fitted = memo(work.reduction, one, given, rows)
+            if ccco_test(fitted, memo(work.outline, other, given, rows), NO_SET)[1] < least:
+                return True
         return False
 
 
@@ -82,6 +90,9 @@ class _Work:
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
         dictionary = self.dictionary(given, rows)
         return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
+
+    def outline(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
+        return outline(self.column(variable[0], rows), self.dictionary(given, rows))
 
     def _ranks(self, n: int) -> Reduction:
         return reduce_column(Column(np.arange(float(n))), Dictionary([], n), self.memo)
