@@ -11,7 +11,7 @@ from .knowledge import Knowledge
 from .skeleton import Ask, Skeleton, neighbour_sets
 
 # The max-p rule first tries the empty set, the middle node, and the set that separated the pair
-# with and without it. If the p-values with it, or those without, all fall under this, that decides.
+# with and without it. A collider whose p-values with the middle pass this must face further sets.
 CLEAR_P = 1e-4
 
 TESTS, KNOWLEDGE, NOISE_MODEL = "independence tests", "knowledge", "noise model"
@@ -79,7 +79,7 @@ def _gaps(skeleton: Skeleton, ask: Ask, max_depth: int | None) -> dict[tuple[Pai
 
     def further(ends: Pair) -> Iterator[Columns]:
         """Larger sets would cost exponentially more, and add only noise."""
-        if any(min(best[ends, middle]) > CLEAR_P for middle in middles[ends]):
+        if any(best[ends, m][0] > best[ends, m][1] > CLEAR_P for m in middles[ends]):
             yield from neighbour_sets(skeleton.graph, *ends, 1)
             if max_depth is None or max_depth > 1:
                 pairs = neighbour_sets(skeleton.graph, *ends, 2)

@@ -138,34 +138,12 @@ def _covariance(x: Floats, y: Floats, s: Floats) -> tuple[float, float, float]:
 
 
 @compiled
-def _corrections(
-    x_rows: Floats, x_terms: Ints, y_rows: Floats, y_terms: Ints
-) -> tuple[float, float]:
-    """Return f, and the mean product of the two fitted variances.
-
-    f is the variance of a sum of residual products over the sum of their variances. With hat
-    matrices H and G these are tr (I - H)(I - G) and sum (1 - H_aa)(1 - G_aa), and tr HG counts
-    the terms that the two fits share.
-    """
-    n = x_rows.shape[1]
-    trace, diagonal, overlap = float(n), 1e-300, 0.0
-    for j in range(len(x_terms)):
-        trace -= max(x_terms[j], y_terms[j])
-    for a in range(n):
-        diagonal += x_rows[0, a] * y_rows[0, a]
-        overlap += x_rows[1, a] * y_rows[1, a]
-    return max(trace / diagonal, 1.0), max(overlap / n, LEAST_OVERLAP)
-
-
-@compiled
 def _block_pvalues(
-    x: Floats, x_spans: Ints, x_rows: Floats, x_terms: Ints, x_homogeneous: bool,
-    y: Floats, y_spans: Ints, y_rows: Floats, y_terms: Ints, y_homogeneous: bool,
-    s: Floats, s_spans: Ints, blocks: Ints,
+    x: Floats, x_spans: Ints, x_homogeneous: bool, y: Floats, y_spans: Ints, y_homogeneous: bool,
+    s: Floats, s_spans: Ints, blocks: Ints, f: float, overlap: float,
 ) -> Floats:  # fmt: skip
     """Return each block's p-value, or -1 where it is empty."""
     n = x.shape[1]
-    f, overlap = _corrections(x_rows, x_terms, y_rows, y_terms)
     out = np.empty(len(blocks))
     # Blocks overlap, so the moments of the columns that are not conjoined are kept.
     plain = np.full((len(x), len(y), 3), -1.0)
@@ -207,12 +185,33 @@ def _block_pvalues(
     return out
 
 
+@compiled
+def _corrections(
+    x_freedom: Floats, x_variances: Floats, x_terms: Ints,
+    y_freedom: Floats, y_variances: Floats, y_terms: Ints,
+) -> tuple[float, float]:  # fmt: skip
+    """Return f, and the mean product of the two fitted variances.
+
+    f is the variance of a sum of residual products over the sum of their variances. With hat
+    matrices H and G these are tr (I - H)(I - G) and sum (1 - H_aa)(1 - G_aa), and tr HG counts
+    the terms that the two fits share.
+    """
+    n = len(x_freedom)
+    trace, diagonal, overlap = float(n), 1e-300, 0.0
+    for j in range(len(x_terms)):
+        trace -= max(x_terms[j], y_terms[j])
+    for a in range(n):
+        diagonal += x_freedom[a] * y_freedom[a]
+        overlap += x_variances[a] * y_variances[a]
+    return max(trace / diagonal, 1.0), max(overlap / n, LEAST_OVERLAP)
+
+
 def ccco_test(x: Reduction, y: Reduction, conjoined: Conjoined) -> tuple[float, float]:
     """Return the blocks' Cauchy statistic and its p-value."""
+    f, overlap = _corrections(x.freedom, x.variances, x.terms, y.freedom, y.variances, y.terms)
     pvalues = _block_pvalues(
-        x.features, x.spans, x.rows, x.terms, x.homogeneous,
-        y.features, y.spans, y.rows, y.terms, y.homogeneous,
-        conjoined.features, conjoined.spans, BLOCKS,
+        x.features, x.spans, x.homogeneous, y.features, y.spans, y.homogeneous,
+        conjoined.features, conjoined.spans, BLOCKS, f, overlap,
     )  # fmt: skip
     boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
     weights = CURVED_WEIGHTS if x.curved or y.curved else WEIGHTS

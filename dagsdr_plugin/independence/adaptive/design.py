@@ -42,14 +42,23 @@ class Dictionary:
         self.counts = [basis.count(degree) for basis in bases]
         self.leading = [b.functions(0, b.count(max(degree, LEADING_DEGREE))) for b in bases]
         core = [rows[:count] for rows, count in zip(self.leading, self.counts, strict=True)]
-        self.core = whiten(np.concatenate([np.ones((1, n)), *core]))
-        self.freedom = _less_leverage(np.ones(n), self.core)
+        self.ones = np.ones(n)
+        self.core = whiten(np.concatenate([self.ones[None], *core]))
+        self.freedom = _less_leverage(self.ones, self.core)
         self.limit = min(n // 2, len(self.core) + min(BASE_TERMS + isqrt(n), MAX_TERMS))
 
     @property
     def nbytes(self) -> int:
         held = sum(basis.nbytes + basis.column.nbytes for basis in self.bases)
         return self.core.nbytes + sum(rows.nbytes for rows in self.leading) + held
+
+    def linear_share(self, standardised: Floats) -> float:
+        """Return the share of a function's variance along each column's linear term, summed."""
+        total = 0.0
+        for basis, rows in zip(self.bases, self.leading, strict=True):
+            scores = rows[: basis.count(1)].dot(standardised)
+            total += float(scores.dot(scores))
+        return total / self.n
 
 
 class Design:

@@ -51,7 +51,8 @@ class Reduction:
     spans : for each role, its first and last-plus-one rows of ``features``, which are white,
         and their rank. An empty span means that the role does not apply.
     predictors : the sufficient predictors, one a row, standardised.
-    rows : for each observation, one minus its leverage, and its residual's relative variance.
+    freedom : for each observation, one minus its leverage.
+    variances : for each observation, its residual's relative variance.
     terms : the numbers of functions fitted per conditioning column, then of all other terms.
     homogeneous : whether the residual is continuous and shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
@@ -61,7 +62,8 @@ class Reduction:
     features: Floats
     spans: Ints
     predictors: Floats
-    rows: Floats
+    freedom: Floats
+    variances: Floats
     terms: Ints
     homogeneous: bool = False
     unexplained: float = 1.0
@@ -69,7 +71,7 @@ class Reduction:
 
     @property
     def nbytes(self) -> int:
-        return self.features.nbytes + self.predictors.nbytes + self.rows.nbytes
+        return self.features.nbytes + self.predictors.nbytes + 2 * self.freedom.nbytes
 
 
 def reduce_column(column: Column, dictionary: Dictionary, memo: Memo) -> Reduction:
@@ -120,10 +122,10 @@ def outline(column: Column, dictionary: Dictionary) -> Reduction:
     gram = inner(own, own)
     explained, left = np.vdot(coordinates[:, 1:], coordinates[:, 1:]), gram.trace() + 1e-300
     own = recombine(own, whitener(gram, coordinates)[0])
-    rows, terms = np.ones((2, dictionary.n)), np.array([*dictionary.counts, 1])
-    rows[0] = dictionary.freedom
-    spans, unexplained = _spans(0, len(own)), left / (left + explained)
-    return Reduction(own, spans, own[:0], rows, terms, unexplained=unexplained)
+    return Reduction(
+        own, _spans(0, len(own)), own[:0], dictionary.freedom, dictionary.ones,
+        np.array([*dictionary.counts, 1]), unexplained=left / (left + explained),
+    )  # fmt: skip
 
 
 @cache
@@ -188,19 +190,18 @@ def _reduction(
     homogeneous: bool = False,
     unexplained: float = 1.0,
 ) -> Reduction:
-    counts = [fit.counts[f] for f in range(len(fit.dictionary.bases))]
+    dictionary = fit.dictionary
+    counts = [fit.counts[f] for f in range(len(dictionary.bases))]
     terms = np.array([*counts, fit.size - sum(counts)])
-    rows = np.ones((2, fit.n))
-    rows[0] = fit.freedom
+    variances = dictionary.ones
     if not homogeneous and spans[MEAN, 2]:
-        squares = np.square(features[: spans[MEAN, 1]]).sum(axis=0) * (fit.n / spans[MEAN, 2])
-        rows[1] = fit.fitted(fit.coordinates(squares[None]))
-    linear = (
-        np.square(own[: basis.count(1)].dot(predictors[0])).sum()
-        for basis, own in zip(fit.dictionary.bases, fit.dictionary.leading, strict=True)
+        mean = features[: spans[MEAN, 1]]
+        coordinates = fit.coordinates(np.einsum("ij,ij->j", mean, mean)[None])
+        variances = fit.fitted(coordinates * (fit.n / spans[MEAN, 2]))[0]
+    curved = len(predictors) > 0 and dictionary.linear_share(predictors[0]) < CURVED_SHARE
+    return Reduction(
+        features, spans, predictors, fit.freedom, variances, terms, homogeneous, unexplained, curved
     )
-    curved = len(predictors) > 0 and bool(sum(linear) < CURVED_SHARE * fit.n)
-    return Reduction(features, spans, predictors, rows, terms, homogeneous, unexplained, curved)
 
 
 def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduction:
@@ -218,6 +219,7 @@ def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduc
         np.concatenate(blocks),
         np.column_stack([ends[:-1], ends[1:], ranks]),
         np.concatenate([part.predictors for part in parts]),
-        np.mean([part.rows for part in parts], axis=0),
+        np.mean([part.freedom for part in parts], axis=0),
+        np.mean([part.variances for part in parts], axis=0),
         np.mean([part.terms for part in parts], axis=0).round().astype(np.int64),
     )
