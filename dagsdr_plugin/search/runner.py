@@ -60,7 +60,8 @@ def answer(tester: Tester, batch: Batch, stop: float) -> Iterator[float]:
     """Yield a p-value for each test of a batch; NaN once its pair has had one above ``stop``."""
     separated = set()
     for questions in batch:
-        memo = tester.memo.offshoot()
+        # The empty set has many runs, and each needs the same columns.
+        memo = tester.memo.offshoot() if questions and questions[0][2] else tester.memo
         for question in questions:
             pvalue, ends = nan, question[:2]
             if ends not in separated:

@@ -18,8 +18,8 @@ LEADING_DEGREE = 3
 # A fit uses at most half of the rows' degrees of freedom. Time grows with the square of its
 # terms, so it adds to the core at most the first number plus sqrt(n), and at most the second.
 BASE_TERMS, MAX_TERMS = 70, 200
-# Storage for terms is reserved in pieces of at most this many values, and never moved.
-STORAGE_VALUES = 30_000_000
+# Storage is reserved in pieces of this many values, which the allocator reuses, or this many terms.
+STORAGE_VALUES, STORAGE_TERMS = 4_000_000, 32
 # New terms that magnify rounding errors' variance this much are orthogonalised a second time.
 CANCELLATION = 1e6
 
@@ -123,7 +123,9 @@ class Design:
         start, terms = self._runs[-1]
         if len(terms) + self._n_waiting + count > len(self._storage):
             self.settle()
-            rows = max(min(self.dictionary.limit, STORAGE_VALUES // self.n), count)
+            rows = max(
+                min(self.dictionary.limit, max(STORAGE_VALUES // self.n, STORAGE_TERMS)), count
+            )
             self._storage = np.empty((rows, self.n))
             if rows == self.dictionary.limit:  # One run is quicker than two.
                 self._storage[: self.size] = terms

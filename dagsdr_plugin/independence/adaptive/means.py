@@ -1,7 +1,7 @@
 """A numeric variable's mean given S: GSIR with a linear response kernel, on the better scale."""
 
 from math import log, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dasum
@@ -80,8 +80,11 @@ def _on_best_scale(column: Column, dictionary: Dictionary) -> Mean | None:
 
 def _sample(column: Column, dictionary: Dictionary) -> tuple[Column, Dictionary]:
     """Take rows at even steps of the column's rank. S, and not the rows' order, breaks ties."""
-    ties = sum(np.sin(1e3 * np.abs(basis.column.scores())) for basis in dictionary.bases)
-    order = (column.level + np.arctan(ties) / 4).argsort()
+    keys: Any = column.level
+    if column.n_levels < dictionary.n:
+        radius = sum(np.square(basis.column.scores()) for basis in dictionary.bases)
+        keys = keys + radius / (1 + radius)
+    order = keys.argsort()
     rows = order[np.linspace(0, dictionary.n - 1, LONG_TABLE).round().astype(int)]
     given = [basis.column.part(rows) for basis in dictionary.bases]
     return column.part(rows), Dictionary([Basis(c) for c in given if c.n_levels > 1], len(rows))
