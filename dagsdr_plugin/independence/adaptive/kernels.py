@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats
+from .algebra import CHUNK
 from .jit import compiled
 
 
@@ -13,18 +14,14 @@ def kernel_features(values: Floats, bandwidth: float, out: Floats) -> None:
     Like the eigenfunctions of a Gaussian kernel they are bounded and ordered by frequency, so
     a prefix is a smoother kernel. They need no landmarks and no exponentials.
     """
-    first = out[0]
-    for a in range(len(values)):
-        first[a] = values[a] / np.sqrt(bandwidth * bandwidth + values[a] * values[a])
-    for j in range(1, len(out)):
-        row, last = out[j], out[j - 1]
-        if j == 1:
-            for a in range(len(values)):
-                row[a] = 2.0 * first[a] * first[a] - 1.0
-        else:
-            before = out[j - 2]
-            for a in range(len(values)):
-                row[a] = 2.0 * first[a] * last[a] - before[a]
+    for start in range(0, len(values), CHUNK):
+        low, high = np.uint64(start), np.uint64(min(start + CHUNK, len(values)))
+        for a in range(low, high):
+            out[0, a] = values[a] / np.sqrt(bandwidth * bandwidth + values[a] * values[a])
+        for j in range(1, len(out)):
+            first, last, before = out[0], out[j - 1], out[max(j - 2, 0)]
+            for a in range(low, high):
+                out[j, a] = 2.0 * first[a] * last[a] - (before[a] if j > 1 else 1.0)
 
 
 def features_of(values: Floats, bandwidth: float, count: int) -> Floats:
