@@ -77,7 +77,7 @@ def _data_settings(sets: Sequence[DataSet]) -> dict[str, Any]:
 
 def _claim(results: Path, settings: dict[str, Any]) -> None:
     """Record the settings beside ``results``, or refuse a folder that has others."""
-    settings = {"version": FORMAT_VERSION, "statistic": STATISTIC_VERSION, **settings}
+    settings = {"version": FORMAT_VERSION, **settings}
     folder, record = results.parent, results.with_name("settings.json")
     if record.exists():
         found = json.loads(record.read_text(encoding="utf-8"))
@@ -92,4 +92,5 @@ def _claim(results: Path, settings: dict[str, Any]) -> None:
     else:
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(record) as temporary:
+            settings["statistic"] = STATISTIC_VERSION
             temporary.write_text(json.dumps(settings) + "\n", encoding="utf-8")

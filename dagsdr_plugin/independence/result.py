@@ -17,6 +17,9 @@ class Outcome(NamedTuple):
     y_predictors: Floats
 
 
+# One fit must reach this p-value, a chi-square score of about 45, to refute independence alone.
+# A term that its scans miss scores under about 25.
+BEYOND_DOUBT = 1e-10
 # A test cut short because its answer is beyond doubt. No test run in full gives a p-value of 0.
 REFUTED = Outcome(np.inf, 0.0, np.empty((0, 0)), np.empty((0, 0)))
 

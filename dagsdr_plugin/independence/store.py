@@ -11,8 +11,9 @@ from ..files import replacing
 from .table import Columns
 
 FORMAT, FORMAT_VERSION = "dagsdr p-values", 1
-# Raised whenever a change to a procedure changes its p-values, so that the two never mix.
-STATISTIC_VERSION = 1
+# Raised whenever a change to a procedure changes its p-values. A file records the version that
+# began it, and stays usable: an earlier version's p-values are as valid as today's.
+STATISTIC_VERSION = 2
 
 
 class Store:
@@ -57,7 +58,6 @@ class Store:
         problems = {
             "format": "is not a dagsdr cache",
             "version": "was written by another version of dagsdr",
-            "statistic": "holds p-values of another version of the test",
             "data": "was written for other data",
             "options": f"was written with other options ({found.get('options')})",
         }

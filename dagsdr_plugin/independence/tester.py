@@ -222,7 +222,7 @@ class Tester:
         memo = memo or self.memo
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
-        if shortcut and given and self.procedure.refutes(x, y, given, rows, memo):
+        if shortcut and self.procedure.refutes(x, y, given, rows, memo):
             outcome = REFUTED
         elif order(x[0]) <= order(y[0]):
             outcome = self.procedure(x, y, given, rows, memo)

@@ -10,6 +10,7 @@ from distributed import WorkerPlugin
 
 from ..independence.tester import Tester
 from . import runner
+from .schedule import Batch, Spread
 
 # Batches in flight per worker thread: enough to keep it busy, few to cancel on Ctrl-C.
 IN_FLIGHT = 4
@@ -29,11 +30,11 @@ class TesterPlugin(WorkerPlugin):  # type: ignore[misc]
 
 
 @contextmanager
-def on_cluster(client: Any, tester: Tester, token: str, workers: int) -> Iterator[runner.Spread]:
+def on_cluster(client: Any, tester: Tester, token: str, workers: int) -> Iterator[Spread]:
     """Yield a function that spreads batches over the client's workers."""
     pending: deque[Any] = deque()
 
-    def spread(stop: float, batches: Iterator[runner.Batch]) -> Iterator[list[float]]:
+    def spread(stop: float, batches: Iterator[Batch]) -> Iterator[list[float]]:
         for batch in batches:
             # A partial keeps Dask from searching the batch's tuples for tasks.
             pending.append(

@@ -17,7 +17,8 @@ from .graphs import Graph, Pair
 from .knowledge import Knowledge
 from .orientation import Support, orient
 from .result import Discovery, build_result
-from .runner import SHORTCUT_ALPHA, running
+from .runner import running
+from .schedule import SHORTCUT_ALPHA
 from .screening import screen
 from .skeleton import Skeleton, find_skeleton
 

@@ -5,8 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import networkx as nx
-
 from ..files import FORMULA_STARTS, replacing
 
 if TYPE_CHECKING:
@@ -36,6 +34,8 @@ def _dot(result: "Discovery", path: Path) -> None:
 
 
 def _graphml(result: "Discovery", path: Path) -> None:
+    import networkx as nx
+
     graph = result.to_networkx()
     for _, _, edge in graph.edges(data=True):
         edge["conditioning_set"] = _joined(edge["conditioning_set"])

@@ -6,7 +6,6 @@ from math import inf, nan
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -18,6 +17,7 @@ from .orientation import KNOWLEDGE, Support
 from .skeleton import Skeleton
 
 if TYPE_CHECKING:
+    import networkx as nx
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -81,6 +81,8 @@ class Discovery:
 
         An undirected edge is two opposite arcs with ``directed=False``.
         """
+        import networkx as nx
+
         graph: nx.DiGraph[Any] = nx.DiGraph()
         graph.add_nodes_from(self.names)
         for edge in self.edges.to_dict("records"):

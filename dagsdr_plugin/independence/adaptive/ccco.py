@@ -108,7 +108,7 @@ def _moments(x: Floats, i: int, y: Floats, j: int, s: Floats, k: int) -> tuple[f
 
 
 @compiled
-def _covariance(x: Floats, y: Floats, s: Floats) -> tuple[float, float, float]:
+def _covariance(x: Floats, y: Floats, s: Floats, conjoined: bool) -> tuple[float, float, float]:
     """Return tr C^2 and tr C^3 for C = W'W, and sum |W_a|^4."""
     n, width = x.shape[1], len(x) * len(y) * len(s)
     covariance, work = np.zeros((width, width)), np.empty((width + 1, min(n, CHUNK)))
@@ -120,7 +120,9 @@ def _covariance(x: Floats, y: Floats, s: Floats) -> tuple[float, float, float]:
         for p in range(width):
             i, j, k = p // (len(y) * len(s)), p // len(s) % len(y), p % len(s)
             for b in range(np.uint64(size)):
-                work[p, b] = x[i, shift + b] * y[j, shift + b] * s[k, shift + b]
+                work[p, b] = (
+                    x[i, shift + b] * y[j, shift + b] * (s[k, shift + b] if conjoined else 1.0)
+                )
                 work[width, b] += work[p, b] * work[p, b]
             for q in range(p + 1):
                 total = 0.0
@@ -171,7 +173,9 @@ def _block_pvalues(
         exchangeable = x_free and y_free if degree else x_free or y_free
         width = (x_high - x_low) * (y_high - y_low) * (s_high - s_low)
         if not exchangeable and 1 < width <= FULL_COVARIANCE:
-            second, third, fourths = _covariance(x[x_low:x_high], y[y_low:y_high], s[s_low:s_high])
+            second, third, fourths = _covariance(
+                x[x_low:x_high], y[y_low:y_high], s[s_low:s_high], degree > 0
+            )
         if exchangeable:
             freedom = float(rank)
             variance = max(squares * squares / (rank * EXCESS_TOLERATED**2), rank / (n * n))

@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from ..memo import Memo
-from ..result import Outcome
+from ..result import BEYOND_DOUBT, Outcome
 from ..table import Columns, Rows, Table
 from .ccco import Conjoined, bounded_features, ccco_test
 from .columns import Column
@@ -20,8 +20,6 @@ from .splines import Basis
 
 # A variable of up to this many columns is also tested through their pairwise products.
 MAX_JOINT_COLUMNS = 6
-# A term that one fit's scans miss has a chi-square score under about 25. This needs about 45.
-BEYOND_DOUBT = 1e-10
 # With this no block is conjoined, and the constant is never read.
 NO_SET = Conjoined([], 1)
 
