@@ -43,9 +43,6 @@ class Memo:
                     self.nbytes += size
         return value
 
-    def holds(self, function: Callable[..., Any], *args: Hashable) -> bool:
-        return (function.__name__, args) in self._entries
-
     def offshoot(self) -> "Memo":
         """Return a store for work that will soon be useless, within this one's limit.
 

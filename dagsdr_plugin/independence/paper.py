@@ -151,10 +151,6 @@ class PaperProcedure:
         pvalue = np.count_nonzero(norms >= norms[0] * (1 - 1e-9)) / len(norms)
         return Outcome(float(norms[0]), float(pvalue), predictors.T, predictors.T)
 
-    def refutes(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> bool:
-        """Never: the published procedure has no shortcut."""
-        return False
-
     def within_clusters(self, predictors: Floats, orders: Ints) -> Ints:
         """Restrict each order so that rows move only within their K-means cluster."""
         n = len(predictors)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Bools, Floats
 
 
@@ -15,13 +13,6 @@ class Outcome(NamedTuple):
     pvalue: float
     x_predictors: Floats
     y_predictors: Floats
-
-
-# One fit must reach this p-value, a chi-square score of about 45, to refute independence alone.
-# A term that its scans miss scores under about 25.
-BEYOND_DOUBT = 1e-10
-# A test cut short because its answer is beyond doubt. No test run in full gives a p-value of 0.
-REFUTED = Outcome(np.inf, 0.0, np.empty((0, 0)), np.empty((0, 0)))
 
 
 @dataclass(frozen=True, eq=False)

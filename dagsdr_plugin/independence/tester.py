@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
 from ..arrays import Floats
 from .memo import Memo
-from .result import REFUTED, CITestResult, Outcome
+from .result import CITestResult, Outcome
 from .store import Store
 from .table import MAX_LEVELS, Columns, Rows, Table
 
@@ -21,16 +21,6 @@ MIN_ROWS = 10
 DEFAULT_MEMORY_MB = 512
 
 Question = tuple[Columns, Columns, Columns]
-
-
-class Procedure(Protocol):
-    """See ``AdaptiveProcedure``."""
-
-    def __call__(
-        self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo
-    ) -> Outcome: ...
-
-    def refutes(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> bool: ...
 
 
 def check_integer(name: str, value: Any, least: int) -> int:
@@ -149,7 +139,7 @@ class Tester:
 
     def _start(self) -> None:
         self.memo = Memo(self.memory_mb * 2**20)
-        self.procedure: Procedure
+        self.procedure: Callable[[Columns, Columns, Columns, Rows, Memo], Outcome]
         options = self.options
         if options.procedure == "paper":
             from .paper import PaperProcedure
@@ -195,13 +185,10 @@ class Tester:
         given = () if condition_set is None else self._columns(condition_set)
         return (x, y, given) if x < y else (y, x, given)
 
-    def compute(
-        self, question: Question, memo: Memo | None = None, shortcut: bool = False
-    ) -> Outcome:
+    def compute(self, question: Question, memo: Memo | None = None) -> Outcome:
         """Run a test, without looking for or keeping its p-value.
 
-        Work on its conditioning set is kept in ``memo``, if that is given. With ``shortcut``, the
-        p-value of two columns is 0 where one's fit alone refutes their conditional independence.
+        Work on its conditioning set is kept in ``memo``, if that is given.
         """
         x, y, given = question
         if not x or not y:
@@ -222,9 +209,7 @@ class Tester:
         memo = memo or self.memo
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
-        if shortcut and self.procedure.refutes(x, y, given, rows, memo):
-            outcome = REFUTED
-        elif order(x[0]) <= order(y[0]):
+        if order(x[0]) <= order(y[0]):
             outcome = self.procedure(x, y, given, rows, memo)
         else:
             statistic, pvalue, second, first = self.procedure(y, x, given, rows, memo)

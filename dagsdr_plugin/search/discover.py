@@ -18,7 +18,6 @@ from .knowledge import Knowledge
 from .orientation import Support, orient
 from .result import Discovery, build_result
 from .runner import running
-from .schedule import SHORTCUT_ALPHA
 from .screening import screen
 from .skeleton import Skeleton, find_skeleton
 
@@ -139,8 +138,6 @@ def discover(
     columns = sorted(set(range(table.n_columns)) - set(left_out), key=table.digests.__getitem__)
     tester = Tester(table.select(columns), cache_path=cache_path, **options)
     tester.options.check_reaches(alpha)
-    if alpha < SHORTCUT_ALPHA:  # A run at another alpha may have stored tests that it cut short.
-        tester.pvalues = {question: p for question, p in tester.pvalues.items() if p}
     search = _Search(alpha, max_depth, knowledge.among(columns), refine, n_jobs, client, progress)
     skeleton, graph, support = search(tester)
     if tester.options.procedure == "adaptive":

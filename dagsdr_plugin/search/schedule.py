@@ -1,11 +1,10 @@
-"""The order of the search's tests, their batches, and which of them are cut short."""
+"""The order of the search's tests, and their batches."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from math import nan
 
-from ..independence.result import BEYOND_DOUBT
 from ..independence.table import Columns
 from ..independence.tester import Question, Tester, TooFewRowsError
 from ..progress import progress_bar
@@ -18,11 +17,9 @@ BATCH_ROWS = 2_000_000
 BATCHES_PER_WORKER = 8
 # The tests on one set share their regressions, so they are parted only into runs of this length.
 RUN = 1024
-# Under this alpha, p-values near BEYOND_DOUBT must be told apart, so no test is cut short.
-SHORTCUT_ALPHA = 1e-6
 
-# Runs of tests, each on one conditioning set; and for each test, whether it may be cut short.
-Batch = list[list[tuple[Question, bool]]]
+# Runs of tests, each on one conditioning set.
+Batch = list[list[Question]]
 # spread(stop, batches) yields each batch's answers, in order.
 Spread = Callable[[float, Iterator[Batch]], Iterable[Iterable[float]]]
 
@@ -32,12 +29,12 @@ def answer(tester: Tester, batch: Batch, stop: float) -> Iterator[float]:
     separated = set()
     for run in batch:
         scope = tester.memo.offshoot()
-        for question, shortcut in run:
+        for question in run:
             pvalue, ends, given = nan, question[:2], question[2]
             if ends not in separated:
                 try:
                     # The empty set has many runs, and each needs the same columns.
-                    pvalue = tester.compute(question, scope if given else None, shortcut).pvalue
+                    pvalue = tester.compute(question, scope if given else None).pvalue
                 except TooFewRowsError:
                     if not given:
                         raise
@@ -76,15 +73,13 @@ class Schedule:
 
         def unknown(
             given: Columns, edges: list[Pair], tests: list[tuple[Pair, Question]]
-        ) -> Iterator[tuple[Question, bool]]:
-            shortcuts = bool(given) and stop >= SHORTCUT_ALPHA
+        ) -> Iterator[Question]:
             for edge in edges:
                 if edge not in closed:
-                    x, y = alone[edge[0]], alone[edge[1]]
-                    tests.append((edge, question := (x, y, given)))
+                    question = alone[edge[0]], alone[edge[1]], given
+                    tests.append((edge, question))
                     if question not in tester.pvalues:
-                        # A pair that is not plainly dependent alone would only waste the attempt.
-                        yield question, shortcuts and tester.pvalues[x, y, ()] < BEYOND_DOUBT
+                        yield question
                     elif tester.pvalues[question] > stop:
                         closed.add(edge)
 

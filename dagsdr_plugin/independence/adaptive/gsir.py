@@ -12,11 +12,11 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ..memo import Memo
-from .algebra import inner, recombine, whiten, whiten_symmetric, whitener
+from .algebra import whiten, whiten_symmetric
 from .columns import Column
-from .design import Design, Dictionary
+from .design import Dictionary
 from .jit import compiled
-from .kernels import features_of, kernel_features
+from .kernels import kernel_features
 from .means import fit_mean
 from .neighbours import MAX_DIMENSIONS, Neighbourhoods
 from .predictors import FURTHER_MARGIN, MEAN_MARGIN, add_predictors, find_predictors
@@ -110,22 +110,6 @@ def reduce_column(column: Column, dictionary: Dictionary, memo: Memo) -> Reducti
         features = np.concatenate([shape, own])
     spans = _spans(len(shape), len(own))
     return _reduction(fit, features, spans, predictors, homogeneous, unexplained)
-
-
-def outline(column: Column, dictionary: Dictionary) -> Reduction:
-    """Remove only the core design from a numeric variable's smooth features, and fit no residual.
-
-    It can be tested against another variable's residual, but then that fit alone holds the level.
-    """
-    own = features_of(column.scores(), VARIABLE_BANDWIDTH, SMOOTH_FEATURES)
-    coordinates = Design(dictionary).remove(own)
-    gram = inner(own, own)
-    explained, left = np.vdot(coordinates[:, 1:], coordinates[:, 1:]), gram.trace() + 1e-300
-    own = recombine(own, whitener(gram, coordinates)[0])
-    return Reduction(
-        own, _spans(0, len(own)), own[:0], dictionary.freedom, dictionary.ones,
-        np.array([*dictionary.counts, 1]), unexplained=left / (left + explained),
-    )  # fmt: skip
 
 
 @cache

@@ -2,25 +2,23 @@
 
 from dataclasses import dataclass, replace
 from itertools import combinations
-from math import sqrt
 
 import numpy as np
 
 from ..memo import Memo
-from ..result import BEYOND_DOUBT, Outcome
+from ..result import Outcome
 from ..table import Columns, Rows, Table
 from .ccco import Conjoined, bounded_features, ccco_test
 from .columns import Column
 from .design import Dictionary
-from .gsir import Reduction, join, outline, reduce_column
+from .gsir import Reduction, join, reduce_column
 from .interactions import MAX_PRODUCT_LEVELS
 from .kernels import products
-from .regression import LONG_TABLE
 from .splines import Basis
 
 # A variable of up to this many columns is also tested through their pairwise products.
 MAX_JOINT_COLUMNS = 6
-# With this no block is conjoined, and the constant is never read.
+# Without a set no block is conjoined, and the constant is never read.
 NO_SET = Conjoined([], 1)
 
 
@@ -35,27 +33,6 @@ class AdaptiveProcedure:
         first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)
         conjoined = memo(work.conjoined, given, rows) if given else NO_SET
         return Outcome(*ccco_test(first, second, conjoined), first.predictors, second.predictors)
-
-    def refutes(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> bool:
-        """Tell whether the fit of either column alone shows their dependence beyond doubt."""
-        work, categorical = _Work(self.table, self.memo, memo), self.table.categorical
-        # What a long table's fits may leave grows with sqrt(n).
-        least = max(BEYOND_DOUBT ** sqrt(max(self.table.count(rows) / LONG_TABLE, 1)), 1e-250)
-
-        def ease(side: Columns) -> float:
-            """A fit in hand costs nothing, and one that S explains little of is seldom rough."""
-            if memo.holds(work.reduction, side, given, rows):
-                return 2.0
-            return memo(work.outline, side, given, rows).unexplained
-
-        sides = [(one, other) for one, other in ((x, y), (y, x)) if not categorical[other[0]]]
-        if len(sides) == 2 and not memo.holds(work.reduction, x, given, rows) and ease(y) > ease(x):
-            sides.reverse()
-        for one, other in sides:
-            fitted = memo(work.reduction, one, given, rows)
-            if ccco_test(fitted, memo(work.outline, other, given, rows), NO_SET)[1] < least:
-                return True
-        return False
 
 
 @dataclass(slots=True)
@@ -88,9 +65,6 @@ class _Work:
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
         dictionary = self.dictionary(given, rows)
         return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
-
-    def outline(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
-        return outline(self.column(variable[0], rows), self.dictionary(given, rows))
 
     def _ranks(self, n: int) -> Reduction:
         return reduce_column(Column(np.arange(float(n))), Dictionary([], n), self.memo)
