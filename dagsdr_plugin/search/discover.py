@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..independence.table import Table
-from ..independence.tester import Tester, check_integer, check_rows
+from ..independence.tester import Options, Tester, check_integer, check_rows
 from ..progress import progress_bar
 from .graphs import Graph, Pair
 from .knowledge import Knowledge
@@ -126,6 +126,8 @@ def discover(
         max_depth = check_integer("max_depth", max_depth, 0)
     if n_jobs is not None and not check_integer("n_jobs", n_jobs, -1):
         raise ValueError("n_jobs must be a number of workers, or -1 for all cores; got 0")
+    of_test = {name: value for name, value in options.items() if name != "memory_mb"}
+    Options.parse(of_test).check_reaches(alpha)
     table = named_table(data, categorical)
     knowledge = Knowledge.parse(table.names, forbidden, required, tiers)
     left_out, originals = screen(table)
@@ -137,7 +139,6 @@ def discover(
     # Searching in an order set by content is what makes the order of the columns irrelevant.
     columns = sorted(set(range(table.n_columns)) - set(left_out), key=table.digests.__getitem__)
     tester = Tester(table.select(columns), cache_path=cache_path, **options)
-    tester.options.check_reaches(alpha)
     search = _Search(alpha, max_depth, knowledge.among(columns), refine, n_jobs, client, progress)
     skeleton, graph, support = search(tester)
     if tester.options.procedure == "adaptive":

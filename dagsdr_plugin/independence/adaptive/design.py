@@ -1,7 +1,8 @@
 """The orthonormal design of a regression on a conditioning set, and its linear algebra."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,8 @@ class Dictionary:
         self.ones = np.ones(n)
         self.core = whiten(np.concatenate([self.ones[None], *core]))
         self.freedom = _less_leverage(self.ones, self.core)
+        # The arguments of the scans for products with which every fit begins.
+        self.first_scans: dict[Hashable, tuple[Any, ...]] = {}
         self.limit = min(n // 2, len(self.core) + min(BASE_TERMS + isqrt(n), MAX_TERMS))
 
     @property

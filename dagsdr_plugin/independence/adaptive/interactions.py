@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from itertools import combinations
+from itertools import chain, combinations
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Ints
 from .columns import Column
 from .design import LEADING_DEGREE, Design
-from .kernels import products
 from .scans import JUMP_ENTRY_GAIN, SPARE_FUNCTIONS, scan_jumps, scan_products
 from .splines import Basis
 
@@ -45,7 +44,7 @@ class Group(NamedTuple):
 @lru_cache(maxsize=1024)
 def _groups(
     usable: tuple[int, ...], n_columns: int, fitted: frozenset[tuple[int, ...]]
-) -> list[tuple[Group, int]]:
+) -> list[tuple[Group, float]]:
     columns = [f for f in usable if f < n_columns]
     pairs = list(combinations(usable, 2))
     triples: list[tuple[int, ...]]
@@ -54,8 +53,12 @@ def _groups(
     else:
         triples = sorted({tuple(sorted((*p, f))) for p in fitted for f in columns if f not in p})
     slopes = sorted({*fitted, *(pair[::-1] for pair in fitted)})
-    groups = [(Group(factors), len(kind)) for kind in (pairs, triples) for factors in kind]
-    return groups + [(Group(factors, slope=True), 1) for factors in slopes]
+    groups = [
+        (Group(factors), PRODUCT_ENTRY_GAIN + 2 * log(len(kind)))
+        for kind in (pairs, triples)
+        for factors in kind
+    ]
+    return groups + [(Group(factors, slope=True), PRODUCT_ENTRY_GAIN) for factors in slopes]
 
 
 @cache
@@ -75,7 +78,7 @@ class Interactions:
         # Each factor's functions so far evaluated, and storage that starts with them.
         self._leading = list(design.dictionary.leading)
         self._storage: dict[int, Floats] = {}
-        self._n_columns = len(self.factors)
+        self._n_columns, self._ones = len(self.factors), design.dictionary.ones
         self._thresholds: set[int] = set()
 
     def add_factor(self, column: Column) -> None:
@@ -96,23 +99,31 @@ class Interactions:
     ) -> list[Proposal]:
         """Scan residuals of unit variance for the products that they need."""
         proposals: list[Proposal] = []
-        for group, rivals in self._groups():
-            have, order = self._degree(group), len(group.factors)
-            ahead = SLOPE_LOOKAHEAD if group.slope else LOOKAHEAD[order] + (have > 0)
-            robust = 0.0 if order == 3 and not have else ROBUST_SHARE
+        shared, allowance = design.dictionary.first_scans, 2 * log(len(unit))
+        for group, entry in self._groups():
+            have = self._degree(group) if self.degrees else 0
+            if have or (scan := shared.get(group)) is None:
+                scan = self._scan(group, have)
+                if not have and not group.slope and group.factors[-1] < self._n_columns:
+                    shared[group] = scan
             divisor = leniency(group.factors)
-            gain, more = scan_products(
-                *self._terms(group, have + ahead), unit, have, robust, divisor
-            )
-            if gain > PRODUCT_ENTRY_GAIN + 2 * log(len(unit) * (1 if have else rivals)):
+            gain, more = scan_products(*scan, unit, divisor)
+            if gain > (PRODUCT_ENTRY_GAIN if have else entry) + allowance:
                 degree = have + more + SPARE_FUNCTIONS * group.slope
                 proposals.append((gain * divisor, partial(self._add, design, group, degree)))
             if group.slope and max(group.factors) < self._n_columns:
                 proposals += self._threshold(design, unit, divisor, *group.factors)
         return proposals
 
-    def _groups(self) -> list[tuple[Group, int]]:
-        """Return each interaction to scan, with the number of its kind."""
+    def _scan(self, group: Group, have: int) -> tuple[Any, ...]:
+        """Return the arguments with which ``scan_products`` looks past degree ``have``."""
+        order = len(group.factors)
+        ahead = SLOPE_LOOKAHEAD if group.slope else LOOKAHEAD[order] + (have > 0)
+        robust = 0.0 if order == 3 and not have else ROBUST_SHARE
+        return *chain(*self._parts(group, have + ahead)), have, robust
+
+    def _groups(self) -> list[tuple[Group, float]]:
+        """Return each interaction to scan, with the gain that admits one of so many."""
         usable = [f for f, basis in enumerate(self.factors) if basis.count(1) < MAX_PRODUCT_LEVELS]
         fitted = [group.factors for group in self.degrees if len(group.factors) == 2]
         return _groups(tuple(usable), self._n_columns, frozenset(fitted))
@@ -133,15 +144,14 @@ class Interactions:
             self._leading[f] = self._storage[f][:count]
         return self._leading[f][:count], _degrees(count, basis.column.categorical)
 
-    def _terms(self, group: Group, degree: int) -> tuple[Floats, Ints, Floats, Ints]:
-        """Return the products of all but the last factor's functions, and the last one's."""
-        factors = group.factors
-        rows, degrees = self._functions(factors[0], 1 if group.slope else degree)
-        if len(factors) == 3:
-            middle, middle_degrees = self._functions(factors[1], degree)
-            rows = products(rows, middle)
-            degrees = np.maximum.outer(degrees, middle_degrees).ravel()
-        return rows, degrees, *self._functions(factors[-1], degree)
+    def _parts(self, group: Group, degree: int) -> list[tuple[Floats, Ints]]:
+        """Return three factors' functions and their degrees. A pair's middle one is constant."""
+        first, *middle, last = group.factors
+        return [
+            self._functions(first, 1 if group.slope else degree),
+            self._functions(middle[0], degree) if middle else (self._ones[None], _degrees(1, True)),
+            self._functions(last, degree),
+        ]
 
     def _threshold(
         self, design: Design, unit: Floats, leniency: float, first: int, f: int
@@ -164,10 +174,12 @@ class Interactions:
     def _add(self, design: Design, group: Group, degree: int) -> None:
         have = self._degree(group)
         self.degrees[group] = max(degree, have)
-        first, first_degrees, last, last_degrees = self._terms(group, degree)
-        degrees = np.maximum.outer(first_degrees, last_degrees)
+        (first, a), (middle, b), (last, c) = self._parts(group, degree)
+        degrees = np.maximum(np.maximum(a[:, None, None], b[:, None]), c)
         for shell in range(have + 1, degree + 1):
-            i, j = np.nonzero(degrees == shell)
-            if len(i) and (terms := design.offer(len(i))) is not None:
-                for term, u, v in zip(terms, i.tolist(), j.tolist(), strict=True):
-                    np.multiply(first[u], last[v], out=term)
+            cells = np.argwhere(degrees == shell).tolist()
+            if cells and (terms := design.offer(len(cells))) is not None:
+                for term, (i, j, k) in zip(terms, cells, strict=True):
+                    np.multiply(first[i], last[k], out=term)
+                    if len(group.factors) == 3:
+                        term *= middle[j]

@@ -128,53 +128,44 @@ def scan_jumps(level: Ints, below: Floats, residuals: Floats, least: float) -> t
 
 @compiled
 def scan_products(
-    first: Floats,
-    first_degrees: Ints,
-    second: Floats,
-    second_degrees: Ints,
-    residuals: Floats,
-    have: int,
-    robust: float,
-    leniency: float,
-) -> tuple[float, int]:
+    first: Floats, first_degrees: Ints, middle: Floats, middle_degrees: Ints,
+    last: Floats, last_degrees: Ints, have: int, robust: float, residuals: Floats, leniency: float,
+) -> tuple[float, int]:  # fmt: skip
     """Return the gain and number of the further degrees of an interaction that pay best.
 
-    A product's degree is the larger of its two functions'; those up to ``have`` are in the fit.
+    A product's degree is the largest of its three functions'; those up to ``have`` are in the fit.
     """
-    top = have
+    (size, n), count, top = residuals.shape, 0, 0
+    cells = np.empty((len(first) * len(middle) * len(last), 4), np.int64)
     for i in range(len(first)):
-        top = max(top, first_degrees[i])
-    for j in range(len(second)):
-        top = max(top, second_degrees[j])
-    n, size = first.shape[1], len(residuals)
+        for j in range(len(middle)):
+            for k in range(len(last)):
+                further = max(first_degrees[i], middle_degrees[j], last_degrees[k]) - have
+                cell = cells[count]
+                cell[0], cell[1], cell[2], cell[3] = i, j, k, further
+                count, top = count + (further > 0), max(top, further)
     # Each product's sum with each residual and the same of squares; at the end, its length.
-    sums, term = np.zeros((len(first), len(second), 2 * size + 1)), np.empty(min(n, 2 * CHUNK))
+    sums, term = np.zeros((count, 2 * size + 1)), np.empty(min(n, 2 * CHUNK))
     for start in range(0, n, len(term)):
         shift, rows = np.uint64(start), np.uint64(min(len(term), n - start))
-        for i in range(len(first)):
-            for j in range(len(second)):
-                if max(first_degrees[i], second_degrees[j]) <= have:
-                    continue
-                length = 0.0
+        for c in range(count):
+            i, j, k, length = cells[c, 0], cells[c, 1], cells[c, 2], 0.0
+            for a in range(rows):
+                term[a] = first[i, shift + a] * middle[j, shift + a] * last[k, shift + a]
+                length += term[a] * term[a]
+            sums[c, -1] += length
+            for t in range(size):
+                score = variance = 0.0
                 for a in range(rows):
-                    term[a] = first[i, shift + a] * second[j, shift + a]
-                    length += term[a] * term[a]
-                sums[i, j, -1] += length
-                for t in range(size):
-                    score = variance = 0.0
-                    for a in range(rows):
-                        product = term[a] * residuals[t, shift + a]
-                        score += product
-                        variance += product * product
-                    sums[i, j, t] += score
-                    sums[i, j, size + t] += variance
-    scores, counts = np.zeros((size, top - have)), np.zeros(top - have)
-    for i in range(len(first)):
-        for j in range(len(second)):
-            group = max(first_degrees[i], second_degrees[j]) - have - 1
-            if group >= 0:
-                counts[group] += 1
-                for t in range(size):
-                    variance = max(sums[i, j, -1] + 1e-30, robust * sums[i, j, size + t])
-                    scores[t, group] += sums[i, j, t] ** 2 / variance
+                    product = term[a] * residuals[t, shift + a]
+                    score += product
+                    variance += product * product
+                sums[c, t] += score
+                sums[c, size + t] += variance
+    scores, counts = np.zeros((size, top)), np.zeros(top)
+    for c in range(count):
+        counts[cells[c, 3] - 1] += 1
+        for t in range(size):
+            variance = max(sums[c, -1] + 1e-30, robust * sums[c, size + t])
+            scores[t, cells[c, 3] - 1] += sums[c, t] ** 2 / variance
     return best_run(scores, counts, leniency)
