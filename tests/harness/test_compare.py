@@ -1,3 +1,4 @@
+import json
 import os
 import time
 
@@ -64,6 +65,13 @@ def test_resumes_and_refuses_other_settings(tmp_path):
         with pytest.raises(ValueError, match="other settings"):
             compare(methods=[logged], out=out, **QUICK | change)
     assert (out / "results.csv").read_bytes() == before
+
+
+def test_a_folder_of_an_earlier_statistic_opens_whole(tmp_path):
+    expected, record = compare(methods="D", out=tmp_path, **QUICK), tmp_path / "settings.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"statistic": 1}))
+    reopened = compare(methods="D", out=tmp_path, **QUICK).results
+    assert reopened.seconds.tolist() == pytest.approx(expected.results.seconds.tolist(), abs=1e-6)
 
 
 def test_the_users_table_is_subsampled(collider, tmp_path):

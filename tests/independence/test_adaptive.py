@@ -6,8 +6,8 @@ from scipy import stats
 
 from comparisons.scenarios import ALTERNATIVES, NULLS
 from dagsdr_plugin import ci_test
-from dagsdr_plugin.independence.adaptive.algebra import whiten
 from dagsdr_plugin.independence.adaptive.columns import Column
+from dagsdr_plugin.independence.adaptive.neighbours import Neighbourhoods
 from dagsdr_plugin.independence.adaptive.null import chi2_tail
 from dagsdr_plugin.independence.adaptive.splines import Basis
 
@@ -94,7 +94,29 @@ def test_basis_starts_orthonormal_and_with_exact_polynomials(seed, n, decimals):
     np.testing.assert_allclose(functions[:2] @ target @ functions[:2], target, atol=1e-7)
 
 
-def test_whitening_leaves_out_dependent_rows(rng):
-    rows = rng.normal(size=(3, 50))
-    white = whiten(np.array([rows[0], 2 * rows[0], rows[1], 0 * rows[0], rows[2]]))
-    np.testing.assert_allclose(np.abs(white), np.abs(np.linalg.qr(rows.T)[0].T), atol=1e-12)
+@given(st.integers(0, 1000), st.integers(1, 3))
+def test_rows_are_centred_on_their_six_nearest(seed, dimensions):
+    rng = np.random.default_rng(seed)
+    columns = [Column(values) for values in rng.normal(size=(dimensions, 40))]
+    points = np.array([c.scores() + 1e-6 * np.tanh(c.values()) for c in columns]).T
+    nearest = np.linalg.norm(points[:, None] - points, axis=2).argsort()[:, 1:7]
+    features = rng.normal(size=(2, 40))
+    expected = features - features[:, nearest].mean(axis=2)
+    Neighbourhoods(columns).centre(features)
+    np.testing.assert_allclose(features, expected)
+
+
+@pytest.mark.parametrize("dimensions", [1, 3, 5])
+def test_neighbours_leverage_gives_the_variance_of_a_sum_of_products(dimensions, rng):
+    neighbourhoods = Neighbourhoods([Column(v) for v in rng.normal(size=(dimensions, 500))])
+    neighbourhoods.centre(operator := np.eye(500))
+    covariance = operator.T @ operator
+    exact = np.square(covariance).sum() / np.square(covariance.diagonal()).sum()
+    assert 1 / (1 - neighbourhoods.leverage.mean()) == pytest.approx(exact, abs=0.03)
+
+
+def test_replicated_rows_are_centred_on_each_other():
+    a, b = np.arange(24.0) % 3, np.arange(24.0) % 2
+    features = (10 * a + b)[None]
+    Neighbourhoods([Column(a, categorical=True), Column(b)]).centre(features)
+    np.testing.assert_allclose(features, 0, atol=1e-12)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagsdr_plugin import SDRCCCO, ci_test
+from dagsdr_plugin.independence.memo import Memo
 
 seeds = st.integers(0, 10_000)
 procedures = st.sampled_from(["adaptive", "paper"])
@@ -66,6 +67,15 @@ def test_memory_bound_holds_and_changes_nothing():
         assert small(0, 1, given_set) == large(0, 1, given_set)
         assert small.memo.nbytes <= 0.05 * 2**20
     assert large.memo.nbytes > 0.05 * 2**20
+
+
+def test_an_offshoot_shares_its_parents_bound():
+    parent = Memo(100_000)
+    child = parent.offshoot()
+    for size in range(1000, 1030):
+        parent(np.zeros, size), child(np.ones, size), child.trim()
+        assert min(parent.nbytes, child.nbytes) > 0
+        assert parent.nbytes + child.nbytes <= 100_000
 
 
 def test_a_reduction_is_computed_once_per_variable_and_set(monkeypatch):

@@ -145,7 +145,7 @@ def _remove_neighbours(fit: Fit, residuals: Floats, memo: Memo) -> None:
         columns = tuple(fit.dictionary.bases[f].column for f in sorted(rough))
         neighbourhoods = memo(Neighbourhoods, columns)
         neighbourhoods.centre(residuals)
-        lost = fit.freedom / neighbourhoods.pooled
+        lost = fit.freedom * neighbourhoods.leverage
         fit.size, fit.freedom = fit.size + round(lost.sum()), fit.freedom - lost
 
 

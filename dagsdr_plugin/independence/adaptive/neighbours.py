@@ -13,6 +13,9 @@ from .jit import compiled
 NEIGHBOURS = 6
 # A point with this many rows is its own neighbourhood, which has no bias at all.
 REPLICATES = 3
+# Overlapping neighbourhoods correlate the rows. In 1 to 5 dimensions the variance of a sum of
+# products grows by 1.29 and not 7 / 6, as if each row's leverage were this many times larger.
+OVERLAP = 1.55
 # In more dimensions the nearest rows are not near.
 MAX_DIMENSIONS = 5
 # The tree's leaves, and the points sought at once and in its order, for the processor's cache.
@@ -53,8 +56,8 @@ def _centre(features: Floats, point: Ints, nearest: Ints, pooled: Floats) -> Non
 class Neighbourhoods:
     """Each row's nearest other rows in some columns.
 
-    Rows that coincide form one point, so their order cannot matter. ``pooled`` is the number of
-    rows in each row's neighbourhood, itself included: one over the equivalent of a leverage.
+    Rows that coincide form one point, so their order cannot matter. ``leverage`` is the share of
+    each row's freedom that centring takes.
     """
 
     def __init__(self, columns: Sequence[Column]) -> None:
@@ -65,13 +68,14 @@ class Neighbourhoods:
         for start in range(0, len(points), QUERIES):
             some = tree.indices[start : start + QUERIES]
             nearest[some] = tree.query(points[some], range(1, nearest.shape[1] + 1))[1]
-        self._nearest = nearest
-        self.pooled: Floats = _pool(nearest, counts)[self._point]
-        self.nbytes = nearest.nbytes + self._point.nbytes + self.pooled.nbytes
+        pooled = _pool(nearest, counts)
+        self._nearest, self._pooled = nearest, pooled[self._point]
+        self.leverage: Floats = (np.where(counts < REPLICATES, OVERLAP, 1) / pooled)[self._point]
+        self.nbytes = nearest.nbytes + self._point.nbytes + 2 * self.leverage.nbytes
 
     def centre(self, features: Floats) -> None:
         """Subtract from ``features``, in place, their mean over each row's neighbours."""
-        _centre(features, self._point, self._nearest, self.pooled)
+        _centre(features, self._point, self._nearest, self._pooled)
 
 
 def _points(columns: Sequence[Column]) -> tuple[Ints, Floats]:
