@@ -26,7 +26,7 @@ ALPHAS = (0.05, 0.01, 0.001)
 OURS = "dagsdr"
 # Repeats by test and size. The peers take the first data sets of the same sequence.
 LEVEL = {
-    OURS: {100: 1000, 200: 1000, 1000: 1000, 5000: 1000},
+    OURS: {100: 1000, 200: 1000, 1000: 1000, 5000: 1000, 50_000: 100},
     "KCI": {200: 200},
     "RCIT": {200: 200, 1000: 200},
     "paper": {200: 200},

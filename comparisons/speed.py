@@ -91,13 +91,13 @@ def rpy2_call(n):
 def peers():
     ours, rcit, kci, fisherz = (in_pc(test) for test in (SDRCCCO, "rcit", "kci", "fisherz"))
     rows = race("causal-learn's pc", 200, 50, 5, ours, {"RCIT": rcit, "Fisher-z": fisherz})
-    rows += race("causal-learn's pc", 2000, 20, 2, ours, {"RCIT": rcit})
+    rows += race("causal-learn's pc", 2000, 20, 5, ours, {"RCIT": rcit})
     rows += race(
         "ci_test, 3 conditioning columns", 2000, 5, 100,
         lambda d: ci_test(d[:, 0], d[:, 1], d[:, 2:]),
         {"RCIT": lambda d: CIT(d, "rcit")(0, 1, [2, 3, 4])},
     )  # fmt: skip
-    rows += race("discover", 1000, 200, 1, search, {"pc with Fisher-z": fisherz})
+    rows += race("discover", 1000, 200, 5, search, {"pc with Fisher-z": fisherz})
     rows += race(
         "pc, paper's procedure", 200, 50, 2, in_pc(SDRCCCO, procedure="paper"), {"KCI": kci}
     )
@@ -206,39 +206,44 @@ def in_process(code, threads="1", **variables):
     )
 
 
-def measured(call, n, p, threads="1", repeats=1):
-    """Return the least warm seconds of a call on `d`, and the process's peak memory in GiB."""
+def measured(call, n, p, tables, threads="1"):
+    """Return a call's mean warm seconds on so many tables, and the process's peak memory in GiB."""
     return in_process(
         "import resource, timeit; from dagsdr_plugin import ci_test, discover\n"
         "from dagsdr_plugin.harness.models import simulate\n"
-        f"d = simulate('cos', 500, 20, 2, 99)[0]; discover(d, progress=False)\n"
-        f"d = simulate('cos', {LONGEST.get(p, n)}, {p}, 2, 0)[0][:{n}].copy()\n"
-        f"print(min(timeit.repeat(lambda: {call}, number=1, repeat={repeats})),"
-        " resource.getrusage(0).ru_maxrss / 2**20)",
+        f"def seconds(d): return min(timeit.repeat(lambda: {call}, number=1,"
+        " repeat=3 if d.size < 10**6 and d.shape[1] == 5 else 1))\n"
+        f"for seed in range(99, 104): seconds(simulate('cos', 2000, {min(p, 20)}, 2, seed)[0])\n"
+        f"times = [seconds(simulate('cos', {LONGEST.get(p, n)}, {p}, 2, seed)[0][:{n}].copy())"
+        f" for seed in range({tables})]\n"
+        "print(sum(times) / len(times), resource.getrusage(0).ru_maxrss / 2**20)",
         threads,
     )
 
 
 def scale():
     one, whole = "ci_test(d[:, 0], d[:, 1], d[:, 2:])", "discover(d, progress=False)"
-    plan = [("ci_test", one, 10**k, 5, "1", 3) for k in range(3, 7)]
-    plan += [("discover", whole, n, 20, "1", 1) for n in (1000, 10_000)]
-    plan += [("discover", whole, 1000, p, "1", 1) for p in (50, 200, 1000)]
     two = "discover(d, n_jobs=2, progress=False)"
-    plan += [("discover, n_jobs=2", two, 1000, 1000, "1", 1)]
-    plan += [("discover, default threads", whole, 1000, 200, None, 1)]
-    plan += [("discover", whole, 100_000, 20, "1", 1)]
+    plan = [("ci_test", one, 10**k, 5, 10) for k in range(3, 7)]
+    plan += [("discover", whole, 10**k, 20, 3) for k in range(3, 6)]
+    plan += [("discover", whole, 1000, p, tables) for p, tables in ((50, 3), (200, 3), (1000, 1))]
+    plan += [("discover, n_jobs=2", two, *size) for size in ((100_000, 20, 3), (1000, 1000, 1))]
+    plan += [("ci_test, default threads", one, 100_000, 5, 10, None)]
+    plan += [("discover, default threads", whole, 1000, 200, 3, None)]
     rows = []
-    for name, call, n, p, *rest in plan:
-        rows.append((name, n, p, *measured(call, n, p, *rest)))
-        table = pd.DataFrame(rows, columns=["call", "n", "p", "seconds", "peak GiB"])
+    for name, call, *size in plan:
+        rows.append((name, *size[:3], *measured(call, *size)))
+        table = pd.DataFrame(rows, columns=["call", "n", "p", "tables", "seconds", "peak GiB"])
         table.round(4).to_csv(RESULTS / "scale.csv", index=False)
     report_scale(table)
 
 
 def report_scale(table):
     table = table.sort_values(["call", "p", "n"])
-    publish("scale", table.round({"seconds": 3, "peak GiB": 2}).set_index("call"))
+    growth = table.seconds / table.groupby(["call", "p"]).seconds.shift()
+    shown = table.round({"peak GiB": 2}).assign(seconds=table.seconds.map("{:.3g}".format))
+    shown["times that of n / 10"] = growth.map("{:.1f}".format).replace("nan", "")
+    publish("scale", shown.set_index("call"))
     figure = Figure(figsize=(8, 3), layout="constrained")
     left, right = figure.subplots(1, 2)
     for ax, against, query, label in (

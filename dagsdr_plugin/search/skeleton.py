@@ -1,4 +1,4 @@
-"""The paper's Algorithm 1, order-independent: each depth's tests go out as one batch."""
+"""The paper's Algorithm 1, order-independent: each depth's tests go out together."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

@@ -126,9 +126,8 @@ class Design:
         start, terms = self._runs[-1]
         if len(terms) + self._n_waiting + count > len(self._storage):
             self.settle()
-            rows = max(
-                min(self.dictionary.limit, max(STORAGE_VALUES // self.n, STORAGE_TERMS)), count
-            )
+            piece = max(STORAGE_VALUES // self.n, STORAGE_TERMS, count)
+            rows = min(piece, self.dictionary.limit)
             self._storage = np.empty((rows, self.n))
             if rows == self.dictionary.limit:  # One run is quicker than two.
                 self._storage[: self.size] = terms

@@ -106,11 +106,9 @@ class Fit(Design):
             unit = _unit_variance(residuals, coordinates, (self.n - self.size) / dispersion)
             if not len(unit):
                 break
-            joint = (
-                self._interactions.proposals(self, unit, self.leniency)
-                if len(self._factors) > 1
-                else []
-            )
+            joint = []
+            if len(self._factors) > 1:
+                joint = self._interactions.proposals(self, unit, self.leniency)
             if joint:
                 joint_gain = sum(gain for gain, _ in joint)
                 self._product_gain = max(self._product_gain, joint_gain)
