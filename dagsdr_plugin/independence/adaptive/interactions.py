@@ -107,7 +107,7 @@ class Interactions:
                 if not have and not group.slope and group.factors[-1] < self._n_columns:
                     shared[group] = scan
             divisor = leniency(group.factors)
-            gain, more = scan_products(*scan, unit, divisor)
+            gain, more = scan_products(unit, divisor, *scan)
             if gain > (PRODUCT_ENTRY_GAIN if have else entry) + allowance:
                 degree = have + more + SPARE_FUNCTIONS * group.slope
                 proposals.append((gain * divisor, partial(self._add, design, group, degree)))

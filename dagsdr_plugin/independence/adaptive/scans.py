@@ -128,8 +128,8 @@ def scan_jumps(level: Ints, below: Floats, residuals: Floats, least: float) -> t
 
 @compiled
 def scan_products(
-    first: Floats, first_degrees: Ints, middle: Floats, middle_degrees: Ints,
-    last: Floats, last_degrees: Ints, have: int, robust: float, residuals: Floats, leniency: float,
+    residuals: Floats, leniency: float, first: Floats, first_degrees: Ints, middle: Floats,
+    middle_degrees: Ints, last: Floats, last_degrees: Ints, have: int, robust: float,
 ) -> tuple[float, int]:  # fmt: skip
     """Return the gain and number of the further degrees of an interaction that pay best.
 
