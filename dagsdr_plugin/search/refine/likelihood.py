@@ -5,7 +5,7 @@ from math import lgamma, log
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...independence.adaptive.algebra import accumulate, whitener
+from ...independence.adaptive.algebra import accumulate, inner, whitener
 from ...independence.adaptive.columns import mean_log_slope
 from ...independence.adaptive.jit import compiled
 
@@ -89,7 +89,7 @@ def fit_mean(
         shares = weights**2 / weights.dot(weights)
         design = (design - design.dot(shares)[:, None]) * weights
         response = (response - response.dot(shares)) * weights
-    return _mean_steps(design.dot(design.T), design.dot(response), design, response, decay, groups)
+    return _mean_steps(inner(design, design), design.dot(response), design, response, decay, groups)
 
 
 @compiled

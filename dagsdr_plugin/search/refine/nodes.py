@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...independence.adaptive.algebra import whiten
+from ...independence.adaptive.algebra import inner, whiten
 from ...independence.adaptive.ccco import bounded_features
 from ...independence.adaptive.columns import Column
 from ...independence.adaptive.kernels import products
@@ -155,7 +155,7 @@ class Nodes:
         spread = np.concatenate([v.spread_terms for v in inputs])
         if self._any_missing or len(inputs) > 1:
             design, spread = (_centred(terms[:, child.rows]) for terms in (design, spread))
-        costs, residuals = [], []
+        costs, residuals, spread_gram = [], [], inner(spread, spread)
         for response, jacobian in child.scales:
             residual, price = fit_mean(design, response, decay, groups)
             cost, normal = noise_cost(residual, child.quantiles)
@@ -166,7 +166,7 @@ class Nodes:
                 if other_cost + other_price < cost + price:
                     residual, price, cost = other / weights, other_price, other_cost
             additive = cost + price
-            weights, spread_price = fit_spread(spread, spread.dot(spread.T), residual)
+            weights, spread_price = fit_spread(spread, spread_gram, residual)
             weighted = residual * weights
             varying = noise_cost(weighted, child.quantiles)[0] + price + spread_price
             if varying < additive + SPREAD_MARGIN:
