@@ -3,7 +3,7 @@
     python -m comparisons.speed [PART ...]
 
 The parts are peers, hosts, scale and start; the default is all. Run nothing else meanwhile.
-The R package must be installed, with pcalg and kpcalg.
+The R package must be installed, with pcalg and kpcalg. The part `scale` needs Linux.
 """
 
 import os
@@ -209,14 +209,16 @@ def in_process(code, threads="1", **variables):
 def measured(call, n, p, tables, threads="1"):
     """Return a call's mean warm seconds on so many tables, and the process's peak memory in GiB."""
     return in_process(
-        "import resource, timeit; from dagsdr_plugin import ci_test, discover\n"
+        "import re, timeit; from dagsdr_plugin import ci_test, discover\n"
         "from dagsdr_plugin.harness.models import simulate\n"
         f"def seconds(d): return min(timeit.repeat(lambda: {call}, number=1,"
         " repeat=3 if d.size < 10**6 and d.shape[1] == 5 else 1))\n"
         f"for seed in range(99, 104): seconds(simulate('cos', 2000, {min(p, 20)}, 2, seed)[0])\n"
         f"times = [seconds(simulate('cos', {LONGEST.get(p, n)}, {p}, 2, seed)[0][:{n}].copy())"
         f" for seed in range({tables})]\n"
-        "print(sum(times) / len(times), resource.getrusage(0).ru_maxrss / 2**20)",
+        # getrusage's peak would be at least this script's own.
+        "peak = re.search('VmHWM:(.*)kB', open('/proc/self/status').read())[1]\n"
+        "print(sum(times) / len(times), int(peak) / 2**20)",
         threads,
     )
 
