@@ -236,7 +236,7 @@ def scale():
     for name, call, *size in plan:
         rows.append((name, *size[:3], *measured(call, *size)))
         table = pd.DataFrame(rows, columns=["call", "n", "p", "tables", "seconds", "peak GiB"])
-        table.round(4).to_csv(RESULTS / "scale.csv", index=False)
+        table.round(6).to_csv(RESULTS / "scale.csv", index=False)
     report_scale(table)
 
 
@@ -255,7 +255,7 @@ def report_scale(table):
     ):
         ax.loglog(*table.query(query)[[against, "seconds"]].to_numpy().T, "o-", label=label)
         ax.set(xlabel=against, ylabel="seconds")
-        ax.legend(frameon=False)
+        ax.legend(frameon=False, fontsize="small", loc="lower right")
     save_figure(figure, "speed.png")
 
 

@@ -81,6 +81,21 @@ def test_a_stopped_run_resumes(expected, tmp_path, monkeypatch, sign, n_jobs):
     assert 0 < len(computed) < expected.n_tests - 190
 
 
+def test_an_interrupt_inside_compiled_code_is_a_keyboard_interrupt(monkeypatch):
+    from numba.core import serialize
+
+    class Interrupting(dict):
+        def __getitem__(self, key):
+            raise KeyboardInterrupt
+
+    tester = Core(DATA)
+    tester(0, 1)
+    # Numba consults this table, in Python, for each array that a compiled function returns.
+    monkeypatch.setattr(serialize, "_unpickled_memo", Interrupting())
+    with pytest.raises(KeyboardInterrupt):
+        tester(2, 3)
+
+
 def test_progress_bar(collider, monkeypatch, capsys):
     monkeypatch.setattr("dagsdr_plugin.progress.DELAY", 0)
     discover(collider, progress=False)

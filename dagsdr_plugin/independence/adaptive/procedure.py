@@ -13,6 +13,7 @@ from .columns import Column
 from .design import Dictionary
 from .gsir import Reduction, join, reduce_column
 from .interactions import MAX_PRODUCT_LEVELS
+from .jit import interruptible
 from .kernels import products
 from .splines import Basis
 
@@ -28,6 +29,7 @@ class AdaptiveProcedure:
     def __init__(self, table: Table, memo: Memo) -> None:
         self.table, self.memo = table, memo
 
+    @interruptible
     def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> Outcome:
         work = _Work(self.table, self.memo, memo)
         first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 
 from ...arrays import Floats
+from ...independence.adaptive.jit import interruptible
 from ...independence.table import Table
 from ...independence.tester import Tester, TooFewRowsError
 from ..graphs import Graph, Pair, equivalence_class, pair
@@ -25,6 +26,7 @@ DOUBTFUL_MEDIAN, DOUBTFUL_TIE = 8.0, 12.0
 CHECK_LEVEL = 0.002
 
 
+@interruptible
 def refine(
     table: Table,
     skeleton: Skeleton,
