@@ -127,15 +127,17 @@ class PaperProcedure:
         self.dim = dim or DEFAULT_DIM
         self.n_permutations = n_permutations or DEFAULT_PERMUTATIONS
 
-    def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> Outcome:
+    def __call__(
+        self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo, of_columns: Memo
+    ) -> Outcome:
         n = self.table.count(rows)
         predictors = np.empty((n, 0))
-        x_points, y_points = self.memo(self._points, x, rows), self.memo(self._points, y, rows)
+        x_points, y_points = of_columns(self._points, x, rows), of_columns(self._points, y, rows)
         if not x_points.size or not y_points.size:
             return Outcome(0.0, 1.0, predictors.T, predictors.T)
         orders = self.memo(self._orders, n)
-        if self.memo(self._points, given, rows).size:
-            both = self.memo(self._spectrum, x + y, rows)
+        if of_columns(self._points, given, rows).size:
+            both = of_columns(self._spectrum, x + y, rows)
             predictors = gsir(memo(self._spectrum, given, rows), both, self.dim)
             first, second = (
                 spectrum(np.c_[p, predictors]).features() for p in (x_points, y_points)
@@ -145,7 +147,7 @@ class PaperProcedure:
             first -= removed @ (removed.T @ first)  # Equation 17.
             orders = self.within_clusters(predictors, orders)
         else:
-            first, second = (self.memo(self._spectrum, part, rows).features() for part in (x, y))
+            first, second = (of_columns(self._spectrum, part, rows).features() for part in (x, y))
         norms = ccco_norms(first, second, orders)
         # The first order is the observed one. Equal norms count, whatever their last digits.
         pvalue = np.count_nonzero(norms >= norms[0] * (1 - 1e-9)) / len(norms)
@@ -184,4 +186,4 @@ class PaperProcedure:
         return np.concatenate(parts, axis=1)
 
     def _spectrum(self, columns: Columns, rows: Rows) -> Spectrum:
-        return spectrum(self.memo(self._points, columns, rows))
+        return spectrum(self._points(columns, rows))

@@ -139,7 +139,7 @@ class Tester:
 
     def _start(self) -> None:
         self.memo = Memo(self.memory_mb * 2**20)
-        self.procedure: Callable[[Columns, Columns, Columns, Rows, Memo], Outcome]
+        self.procedure: Callable[[Columns, Columns, Columns, Rows, Memo, Memo], Outcome]
         options = self.options
         if options.procedure == "paper":
             from .paper import PaperProcedure
@@ -207,12 +207,14 @@ class Tester:
         if incomplete[x[0]] and incomplete[y[0]]:
             memo = self.memo.offshoot()  # Hardly another test has these rows.
         memo = memo or self.memo
+        # Work on single columns serves other sets too, unless several gaps select its rows.
+        of_columns = memo if len(rows) > 1 else self.memo
         if len(every) > 3:
             x, y, given = (tuple(sorted(part, key=order)) for part in question)
         if order(x[0]) <= order(y[0]):
-            outcome = self.procedure(x, y, given, rows, memo)
+            outcome = self.procedure(x, y, given, rows, memo, of_columns)
         else:
-            statistic, pvalue, second, first = self.procedure(y, x, given, rows, memo)
+            statistic, pvalue, second, first = self.procedure(y, x, given, rows, memo, of_columns)
             outcome = Outcome(statistic, pvalue, first, second)
         memo.trim()
         return outcome

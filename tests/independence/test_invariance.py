@@ -69,6 +69,17 @@ def test_memory_bound_holds_and_changes_nothing():
     assert large.memo.nbytes > 0.05 * 2**20
 
 
+@pytest.mark.parametrize("procedure", ["adaptive", "paper"])
+def test_work_on_one_tests_own_rows_is_not_kept(procedure):
+    data = table(0)
+    data[range(5), range(5)] = np.nan
+    tester = SDRCCCO(data, procedure=procedure)
+    tester(0, 1, [2])
+    held = tester.memo.nbytes
+    tester(0, 1, [3]), tester(2, 3, [4])
+    assert tester.memo.nbytes == held
+
+
 def test_an_offshoot_shares_its_parents_bound():
     parent = Memo(100_000)
     child = parent.offshoot()

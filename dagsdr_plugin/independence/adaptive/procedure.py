@@ -24,14 +24,16 @@ NO_SET = Conjoined([], 1)
 
 
 class AdaptiveProcedure:
-    """Work per column is kept in ``memo``, and work per set in the call's, keyed by its rows."""
+    """A call keeps work per set in its ``memo`` and per column in ``of_columns``, keyed by rows."""
 
     def __init__(self, table: Table, memo: Memo) -> None:
         self.table, self.memo = table, memo
 
     @interruptible
-    def __call__(self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo) -> Outcome:
-        work = _Work(self.table, self.memo, memo)
+    def __call__(
+        self, x: Columns, y: Columns, given: Columns, rows: Rows, memo: Memo, of_columns: Memo
+    ) -> Outcome:
+        work = _Work(self.table, self.memo, of_columns, memo)
         first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)
         conjoined = memo(work.conjoined, given, rows) if given else NO_SET
         return Outcome(*ccco_test(first, second, conjoined), first.predictors, second.predictors)
@@ -41,14 +43,11 @@ class AdaptiveProcedure:
 class _Work:
     table: Table
     lasting: Memo
+    of_columns: Memo
     memo: Memo
 
-    def _of_columns(self, rows: Rows) -> Memo:
-        """Return where to keep work on columns. Rows that several gaps select seldom recur."""
-        return self.memo if len(rows) > 1 else self.lasting
-
     def column(self, index: int, rows: Rows) -> Column:
-        return self._of_columns(rows)(self._column, index, rows)
+        return self.of_columns(self._column, index, rows)
 
     def _column(self, index: int, rows: Rows) -> Column:
         return Column(self.table.column(index, rows), self.table.categorical[index])
@@ -60,8 +59,8 @@ class _Work:
         return self.memo(self._dictionary, given, rows)
 
     def _dictionary(self, given: Columns, rows: Rows) -> Dictionary:
-        memo = self._of_columns(rows)
-        bases = [memo(self._basis, j, rows) for j in given if self.column(j, rows).n_levels > 1]
+        varying = [j for j in given if self.column(j, rows).n_levels > 1]
+        bases = [self.of_columns(self._basis, j, rows) for j in varying]
         return Dictionary(bases, self.table.count(rows))
 
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
@@ -81,7 +80,7 @@ class _Work:
             return replace(ranks, features=ranks.features.take(column.level, axis=1))
         dictionary = self.dictionary(given, rows)
         if len(columns) == 1:
-            return reduce_column(column, dictionary, self._of_columns(rows))
+            return reduce_column(column, dictionary, self.of_columns)
         parts = [self.memo(self.reduction, (index,), given, rows) for index in variable]
         joint = []
         if len(variable) <= MAX_JOINT_COLUMNS:
