@@ -208,11 +208,11 @@ def in_process(code, threads="1", **variables):
 
 def measured(call, n, p, tables, threads="1"):
     """Return a call's mean warm seconds on so many tables, and the process's peak memory in GiB."""
+    runs = 3 if call.startswith("ci_test") and n < 10**6 else 1
     return in_process(
         "import re, timeit; from dagsdr_plugin import ci_test, discover\n"
         "from dagsdr_plugin.harness.models import simulate\n"
-        f"def seconds(d): return min(timeit.repeat(lambda: {call}, number=1,"
-        " repeat=3 if d.size < 10**6 and d.shape[1] == 5 else 1))\n"
+        f"def seconds(d): return min(timeit.repeat(lambda: {call}, number=1, repeat={runs}))\n"
         f"for seed in range(99, 104): seconds(simulate('cos', 2000, {min(p, 20)}, 2, seed)[0])\n"
         f"times = [seconds(simulate('cos', {LONGEST.get(p, n)}, {p}, 2, seed)[0][:{n}].copy())"
         f" for seed in range({tables})]\n"

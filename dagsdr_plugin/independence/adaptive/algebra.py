@@ -110,8 +110,8 @@ def recombine(rows: Floats, transform: Floats) -> Floats:
 
 
 def combinations_of(rows: Floats, weights: Floats, out: Floats | None = None) -> Floats:
-    """Return ``weights @ rows``, in the first rows of ``out`` if that is given."""
-    out = np.empty((len(weights), rows.shape[1])) if out is None else out[: len(weights)]
+    """Return ``weights @ rows``, in ``out`` if that is given."""
+    out = np.empty((len(weights), rows.shape[1])) if out is None else out
     accumulate(out, weights, rows, False, 1.0)
     return out
 
