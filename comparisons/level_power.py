@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from comparisons.common import RESULTS, publish, save_figure
 from comparisons.scenarios import ALTERNATIVES, NULLS, from_table
 from dagsdr_plugin import ci_test
-from dagsdr_plugin.independence.table import Table
+from dagsdr_plugin.data.table import Table
 
 ALPHAS = (0.05, 0.01, 0.001)
 OURS = "dagsdr"

@@ -24,8 +24,8 @@ from matplotlib.figure import Figure
 
 from comparisons.common import HERE, RESULTS, publish, save_figure
 from dagsdr_plugin import SDRCCCO, ci_test, compare, discover, hosts, r
+from dagsdr_plugin.execution.runner import one_thread
 from dagsdr_plugin.harness.models import simulate
-from dagsdr_plugin.search.runner import one_thread
 
 ALPHA = 0.01
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .analysis.discover import discover
     from .harness.run import compare
     from .hosts.causal_learn import SDRCCCO
     from .independence.result import CITestResult
     from .independence.single import ci_test
-    from .search.discover import discover
-    from .search.result import Discovery
+    from .results.discovery import Discovery
 
 __version__ = "0.1.0"
 __all__ = ["SDRCCCO", "CITestResult", "Discovery", "ci_test", "compare", "discover"]
@@ -18,10 +18,10 @@ __all__ = ["SDRCCCO", "CITestResult", "Discovery", "ci_test", "compare", "discov
 _HOMES = {
     "SDRCCCO": ".hosts.causal_learn",
     "CITestResult": ".independence.result",
-    "Discovery": ".search.result",
+    "Discovery": ".results.discovery",
     "ci_test": ".independence.single",
     "compare": ".harness.run",
-    "discover": ".search.discover",
+    "discover": ".analysis.discover",
 }
 
 

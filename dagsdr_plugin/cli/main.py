@@ -33,7 +33,7 @@ def _say(kind: str, message: object) -> None:
 
 def _read_data(options: dict[str, Any]) -> None:
     """Replace the file, and the options for reading it, by the table."""
-    from .reading import read_table
+    from ..data.reading import read_table
 
     names = ("exclude", "decimal", "header", "encoding")
     how = {name: options.pop(name) for name in names if name in options}
@@ -42,8 +42,8 @@ def _read_data(options: dict[str, Any]) -> None:
 
 
 def _discover(options: dict[str, Any]) -> int:
-    from ..search.discover import discover
-    from ..search.export import check_destination
+    from ..analysis.discover import discover
+    from ..results.export import check_destination
 
     outputs = [check_destination(path) for path in options.pop("out", ())]
     if any(path.exists() and path.samefile(options["data"]) for path in outputs):
@@ -67,8 +67,8 @@ def _discover(options: dict[str, Any]) -> int:
 
 
 def _compare(options: dict[str, Any]) -> int:
+    from ..data.reading import read_edges
     from ..harness.run import compare
-    from .reading import read_edges
 
     _read_data(options)
     if "edges" in options and "data" in options:

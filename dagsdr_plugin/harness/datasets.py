@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..analysis.discover import named_table
 from ..arrays import Ints
-from ..independence.table import Table, column_index
-from ..independence.tester import MIN_ROWS, check_integer
-from ..search.discover import named_table
-from ..search.graphs import Graph
+from ..data.table import MIN_ROWS, Table, column_index
+from ..graph.graphs import Graph
+from ..independence.tester import check_integer
 from .models import simulate
 
 CELL = ["model", "n", "p", "neighbours"]

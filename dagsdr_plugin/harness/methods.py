@@ -11,15 +11,15 @@ from causallearn.search.ConstraintBased.PC import pc
 from causallearn.utils.cit import CIT, CIT_Base, register_ci_test
 
 from .. import r
+from ..analysis.discover import discover
 from ..arrays import Ints
+from ..data.table import Table
+from ..execution.runner import one_thread
 from ..files import FORMULA_STARTS
 from ..hosts.causal_learn import SDRCCCO
 from ..independence.correlation import correlation_matrix
 from ..independence.paper import DEFAULT_PERMUTATIONS
-from ..independence.table import Table
 from ..r import session
-from ..search.discover import discover
-from ..search.runner import one_thread
 from .models import simulate
 
 PAPER_METHODS = ("A", "B", "C", "D", "D-paper")

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
+from ..analysis.discover import check_alpha
 from ..files import replacing
 from ..independence.tester import check_integer
 from ..progress import progress_bar
 from ..r import MissingRError
-from ..search.discover import check_alpha
 from .datasets import DataSet, simulated, subsampled
 from .folder import Folder, Row, Task, identity
 from .methods import (

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.integrate import trapezoid
 
 from ..arrays import Ints
-from ..search.graphs import equivalence_class
+from ..graph.graphs import equivalence_class
 
 
 def cpdag(dag: Ints) -> Ints:

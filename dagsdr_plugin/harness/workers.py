@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from ..search.runner import allow_growth
+from ..execution.runner import allow_growth
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..independence.table import NamedColumns, Table
+from ..data.table import NamedColumns, Table
 from ..independence.tester import Tester
 
 
@@ -72,8 +72,8 @@ def single_test(
 
 def discover(columns: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     """Return a search's result as plain values, with the layout of its plot."""
-    from ..search.discover import discover as search
-    from ..search.layout import STYLES, geometry
+    from ..analysis.discover import discover as search
+    from ..results.layout import STYLES, geometry
 
     def run() -> dict[str, Any]:
         result = search(_table(columns), **options)

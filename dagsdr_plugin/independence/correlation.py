@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ..arrays import Floats
-from .table import Table
+from ..data.table import Table
 
 
 def correlation_matrix(table: Table, kind: str) -> Floats:

@@ -12,9 +12,9 @@ from scipy.linalg.lapack import dpstrf
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
+from ..data.table import Columns, Rows, Table
 from .memo import Memo
-from .result import Outcome
-from .table import Columns, Rows, Table
+from .result import Outcome, Status
 
 # Time and memory grow with the square of the rows.
 MAX_ROWS = 2000
@@ -134,7 +134,7 @@ class PaperProcedure:
         predictors = np.empty((n, 0))
         x_points, y_points = of_columns(self._points, x, rows), of_columns(self._points, y, rows)
         if not x_points.size or not y_points.size:
-            return Outcome(0.0, 1.0, predictors.T, predictors.T)
+            return Outcome(0.0, 1.0, predictors.T, predictors.T, Status.CONSTANT)
         orders = self.memo(self._orders, n)
         if of_columns(self._points, given, rows).size:
             both = of_columns(self._spectrum, x + y, rows)

@@ -1,9 +1,29 @@
 """What a test returns."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
+from math import nan
 from typing import NamedTuple
 
 from ..arrays import Bools, Floats
+
+
+class Status(StrEnum):
+    """Whether a test could weigh any evidence. Only ``TESTED`` can show independence."""
+
+    TESTED = "tested"
+    CONSTANT = "constant"  # x or y does not vary on the test's rows.
+    DETERMINED = "determined"  # The conditioning set fixes x or y.
+    TOO_FEW_ROWS = "too few rows"
+
+
+class Verdict(NamedTuple):
+    """What a search keeps of a test. With too few rows the p-value is NaN."""
+
+    pvalue: float
+    status: Status = Status.TESTED
+    strength: float = nan
+    n: int = 0
 
 
 class Outcome(NamedTuple):
@@ -13,6 +33,8 @@ class Outcome(NamedTuple):
     pvalue: float
     x_predictors: Floats
     y_predictors: Floats
+    status: Status = Status.TESTED
+    strength: float = nan
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..data.table import NamedColumns, as_array, split_columns
 from .result import CITestResult
-from .table import NamedColumns, as_array, split_columns
 from .tester import Tester
 
 

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ..data.table import Columns
 from ..files import replacing
-from .table import Columns
 
 FORMAT, FORMAT_VERSION = "dagsdr p-values", 1
 # Raised whenever a change to a procedure changes its p-values. A file records the version that

@@ -11,13 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from ..arrays import Floats
+from ..data.table import MAX_LEVELS, MIN_ROWS, Columns, Rows, Table
 from .memo import Memo
-from .result import CITestResult, Outcome
+from .result import CITestResult, Outcome, Status, Verdict
 from .store import Store
-from .table import MAX_LEVELS, Columns, Rows, Table
 
-# A test needs this many rows, and two more for each conditioning column.
-MIN_ROWS = 10
 DEFAULT_MEMORY_MB = 512
 
 Question = tuple[Columns, Columns, Columns]
@@ -120,12 +118,12 @@ class Tester:
         self._order: Callable[[int], bytes] = table.digests.__getitem__
         self._any_missing: bool = any(table.incomplete)
         self._start()
-        self.pvalues: dict[Question, float] = {}
+        self.verdicts: dict[Question, Verdict] = {}
         self._store: Store | None = None
         if cache_path is not None:
             identity = {"data": table.digest, "options": asdict(self.options)}
             self._store = Store(cache_path, identity)
-            self.pvalues = self._store.read()
+            self.verdicts = {asked: Verdict(p) for asked, p in self._store.read().items()}
 
     def warn_of_copies(self) -> None:
         """Name, in one warning, the columns that are copies of each other."""
@@ -149,7 +147,7 @@ class Tester:
                 options.seed,
             )  # fmt: skip
         else:
-            from .adaptive.procedure import AdaptiveProcedure
+            from .adaptive import AdaptiveProcedure
 
             self.procedure = AdaptiveProcedure(self.table, self.memo)
 
@@ -159,11 +157,22 @@ class Tester:
 
     def pvalue(self, question: Question) -> float:
         """Return a question's p-value, computing it only once."""
-        pvalue = self.pvalues.get(question)
-        if pvalue is None:
-            pvalue = self.compute(question).pvalue
-            self.record(question, pvalue)
-        return pvalue
+        verdict = self.verdicts.get(question)
+        if verdict is None:
+            verdict = self._verdict(question, self.compute(question))
+            self.record(question, verdict)
+        return verdict.pvalue
+
+    def judge(self, question: Question, memo: Memo | None = None) -> Verdict:
+        """Run a test for a search, which must go on when the rows are too few."""
+        try:
+            return self._verdict(question, self.compute(question, memo))
+        except TooFewRowsError:
+            return Verdict(np.nan, Status.TOO_FEW_ROWS, n=self.table.count(self._rows(question)))
+
+    def _verdict(self, question: Question, outcome: Outcome) -> Verdict:
+        n = self.table.count(self._rows(question) if self._any_missing else ())
+        return Verdict(outcome.pvalue, outcome.status, outcome.strength, n)
 
     def test(self, X: Any, Y: Any, condition_set: Any = None) -> CITestResult:
         """Return the full result of one test."""
@@ -214,16 +223,18 @@ class Tester:
         if order(x[0]) <= order(y[0]):
             outcome = self.procedure(x, y, given, rows, memo, of_columns)
         else:
-            statistic, pvalue, second, first = self.procedure(y, x, given, rows, memo, of_columns)
-            outcome = Outcome(statistic, pvalue, first, second)
+            outcome = self.procedure(y, x, given, rows, memo, of_columns)
+            outcome = outcome._replace(
+                x_predictors=outcome.y_predictors, y_predictors=outcome.x_predictors
+            )
         memo.trim()
         return outcome
 
-    def record(self, question: Question, pvalue: float) -> None:
+    def record(self, question: Question, verdict: Verdict) -> None:
         """Keep a p-value, on disk too if there is a ``cache_path``."""
-        self.pvalues[question] = pvalue
-        if self._store is not None:
-            self._store.append(question, pvalue)
+        self.verdicts[question] = verdict
+        if self._store is not None and verdict.status is not Status.TOO_FEW_ROWS:
+            self._store.append(question, verdict.pvalue)
 
     def blank(self) -> "Tester":
         """Return a tester of the same table and options, with no p-values and no file."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.discover import DEFAULT_ALPHA, check_alpha, named_table
 from ..arrays import Ints
+from ..data.table import Table
 from ..hosts.causal_learn import SDRCCCO
 from ..independence.correlation import correlation_matrix
-from ..independence.table import Table
-from ..search.discover import DEFAULT_ALPHA, check_alpha, named_table
 from .session import Callbacks, driver, interface, require
 
 KERNEL_METHODS = ("dcc.gamma", "hsic.gamma", "dcc.perm", "hsic.perm", "hsic.clust")

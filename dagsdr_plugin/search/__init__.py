@@ -1,1 +1,1 @@
-"""DAG-PC: from a table to a graph."""
+"""The searches. Each is a function from a ``Problem`` to what it has ``Found``."""

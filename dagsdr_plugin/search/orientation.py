@@ -2,33 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import inf, nan
-from typing import NamedTuple
+from math import inf
 
-from ..independence.table import Columns
-from .graphs import Graph, Pair, apply_meek_rules, pair
-from .knowledge import Knowledge
-from .skeleton import Ask, Skeleton, neighbour_sets
+from ..data.table import Columns
+from ..execution.schedule import Ask
+from ..graph.graphs import Graph, Pair, apply_meek_rules, pair
+from ..graph.knowledge import Knowledge
+from .problem import KNOWLEDGE, TESTS, Support
+from .skeleton import Skeleton, neighbour_sets
 
 # The max-p rule first tries the empty set, the middle node, and the set that separated the pair
 # with and without it. A collider whose p-values with the middle pass this must face further sets.
 CLEAR_P = 1e-4
-
-TESTS, KNOWLEDGE, NOISE_MODEL = "independence tests", "knowledge", "noise model"
-
-
-class Support(NamedTuple):
-    """What an arrow rests on, and how strongly: see ``Discovery.edges``."""
-
-    basis: str
-    evidence: float = nan
 
 
 def orient(
     skeleton: Skeleton, ask: Ask, max_depth: int | None, knowledge: Knowledge
 ) -> tuple[Graph, dict[Pair, Support]]:
     """Return the oriented graph, and the support of each of its arrows."""
-    edges = sorted(skeleton.graph.undirected(), key=lambda edge: skeleton.largest[edge][0])
+    edges = sorted(
+        skeleton.graph.undirected(), key=lambda edge: skeleton.largest[edge].verdict.pvalue
+    )
     graph = Graph(skeleton.graph.size, edges)
     support = _apply_knowledge(graph, edges, knowledge)
     gaps = _gaps(skeleton, ask, max_depth)
@@ -72,7 +66,7 @@ def _gaps(skeleton: Skeleton, ask: Ask, max_depth: int | None) -> dict[tuple[Pai
     best = {(ends, middle): [0.0, 0.0] for ends in sorted(middles) for middle in middles[ends]}
 
     def first(ends: Pair) -> Iterator[Columns]:
-        found = skeleton.largest[ends][1]
+        found = skeleton.largest[ends].given
         yield from (found, ())
         for middle in middles[ends]:
             yield from (tuple(sorted({*found} ^ {middle})), (middle,))
@@ -87,7 +81,7 @@ def _gaps(skeleton: Skeleton, ask: Ask, max_depth: int | None) -> dict[tuple[Pai
 
     for sets in (first, further):
         jobs = [(ends, dict.fromkeys(sets(ends))) for ends in sorted(middles)]
-        for ends, given, pvalue in ask(jobs, inf, "Colliders"):
+        for ends, given, (pvalue, *_) in ask(jobs, inf, "Colliders"):
             for middle in middles[ends]:
                 if pvalue > best[ends, middle][middle in given]:
                     best[ends, middle][middle in given] = pvalue

@@ -1,18 +1,15 @@
 """The paper's Algorithm 1, order-independent: each depth's tests go out together."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, combinations, count, repeat
 
-from ..independence.table import Columns
-from .graphs import Graph, Pair, pair
-from .knowledge import Knowledge
+from ..data.table import Columns
+from ..execution.schedule import Ask
+from ..graph.graphs import Graph, Pair, pair
+from ..graph.knowledge import Knowledge
+from .problem import Tested
 
-# A pair, and the conditioning sets to try on it.
-Job = tuple[Pair, Iterable[Columns]]
-# ask(jobs, stop, label) yields tests and their p-values, in an order of its own. A pair gets no
-# further test after a p-value above `stop`. A test that lacks the rows is NaN.
-Ask = Callable[[Iterable[Job], float, str], Iterable[tuple[Pair, Columns, float]]]
 # Pairs are first tested in bands of so many columns, whose features stay in the caches.
 BAND = 16
 
@@ -22,7 +19,7 @@ class Skeleton:
     """The undirected graph, and for every tested pair its largest p-value and that test's set."""
 
     graph: Graph
-    largest: dict[Pair, tuple[float, Columns]]
+    largest: dict[Pair, Tested]
     marginal: dict[Pair, float]
 
 
@@ -32,10 +29,13 @@ def find_skeleton(
     """Remove each edge whose ends some set of their neighbours separates at level ``alpha``."""
     apart, kept = knowledge.apart(), {pair(*arrow) for arrow in knowledge.required}
     edges = [edge for edge in _pairs(size) if edge not in apart]
-    marginal = {edge: p for edge, _, p in ask(zip(edges, repeat([()])), alpha, "Depth 0")}
-    largest: dict[Pair, tuple[float, Columns]] = {edge: (p, ()) for edge, p in marginal.items()}
+    answers = ask(zip(edges, repeat([()])), alpha, "Depth 0")
+    largest = {edge: Tested(verdict, ()) for edge, _, verdict in answers}
+    marginal = {edge: tested.verdict.pvalue for edge, tested in largest.items()}
     for depth in count(1):
-        edges = sorted(edge for edge in edges if largest[edge][0] <= alpha or edge in kept)
+        edges = sorted(
+            edge for edge in edges if largest[edge].verdict.pvalue <= alpha or edge in kept
+        )
         skeleton = Skeleton(Graph(size, edges), largest, marginal)
         live = [edge for edge in edges if max(len(skeleton.graph.open[e]) for e in edge) > depth]
         if not live or (max_depth is not None and depth > max_depth):
@@ -43,10 +43,10 @@ def find_skeleton(
         # Most edges that will go at all go with their likeliest set.
         for chosen in (slice(1), slice(1, None)):
             jobs = ((edge, _sets(skeleton, *edge, depth)[chosen]) for edge in live)
-            for edge, given, pvalue in ask(jobs, alpha, f"Depth {depth}"):
-                if pvalue > largest[edge][0]:
-                    largest[edge] = pvalue, given
-            live = [edge for edge in live if largest[edge][0] <= alpha]
+            for edge, given, verdict in ask(jobs, alpha, f"Depth {depth}"):
+                if verdict.pvalue > largest[edge].verdict.pvalue:
+                    largest[edge] = Tested(verdict, given)
+            live = [edge for edge in live if largest[edge].verdict.pvalue <= alpha]
     return skeleton
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from dagsdr_plugin.cli.main import main
-from dagsdr_plugin.cli.reading import read_table
+from dagsdr_plugin.data.reading import read_table
 
 GRAPH = "a --> c\nb --> c\nc --> d\n"
 

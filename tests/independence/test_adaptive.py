@@ -6,10 +6,10 @@ from scipy import stats
 
 from comparisons.scenarios import ALTERNATIVES, NULLS
 from dagsdr_plugin import ci_test
-from dagsdr_plugin.independence.adaptive.columns import Column
-from dagsdr_plugin.independence.adaptive.neighbours import Neighbourhoods
-from dagsdr_plugin.independence.adaptive.null import chi2_tail
-from dagsdr_plugin.independence.adaptive.splines import Basis
+from dagsdr_plugin.independence.null import chi2_tail
+from dagsdr_plugin.regression.columns import Column
+from dagsdr_plugin.regression.neighbours import Neighbourhoods
+from dagsdr_plugin.regression.splines import Basis
 
 ALL_NULLS = NULLS["reference"] | NULLS["hard"]
 

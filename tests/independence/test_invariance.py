@@ -90,7 +90,7 @@ def test_an_offshoot_shares_its_parents_bound():
 
 
 def test_a_reduction_is_computed_once_per_variable_and_set(monkeypatch):
-    from dagsdr_plugin.independence.adaptive import procedure
+    from dagsdr_plugin.independence import adaptive as procedure
 
     calls, original = [], procedure.reduce_column
     monkeypatch.setattr(procedure, "reduce_column", lambda *a: calls.append(a) or original(*a))

@@ -6,9 +6,9 @@ import pytest
 from comparisons.scenarios import NULLS
 from dagsdr_plugin import ci_test
 from dagsdr_plugin.harness.models import simulate
-from dagsdr_plugin.independence.adaptive import design
-from dagsdr_plugin.independence.adaptive.means import SAMPLED_FROM
 from dagsdr_plugin.independence.tester import Tester as Core
+from dagsdr_plugin.regression import design
+from dagsdr_plugin.regression.means import SAMPLED_FROM
 
 
 @pytest.mark.parametrize("name", ["slope that jumps", "ridge", "little noise, curved", "jump"])

@@ -10,7 +10,7 @@ def test_a_finished_run_is_complete_under_a_bare_name(collider, tmp_path, monkey
     first = pc(collider.to_numpy(), 0.05, SDRCCCO, cache_path="p.json", show_progress=False)
     monkeypatch.setattr(SDRCCCO, "compute", lambda *_: pytest.fail("a p-value was not stored"))
     second = pc(collider.to_numpy(), 0.05, SDRCCCO, cache_path="p.json", show_progress=False)
-    assert second.test.pvalues == first.test.pvalues
+    assert pvalues(second.test) == pvalues(first.test)
 
 
 def test_a_torn_last_line_loses_only_itself(collider, tmp_path):
@@ -19,9 +19,9 @@ def test_a_torn_last_line_loses_only_itself(collider, tmp_path):
     kept, torn = tester(0, 1), tester(0, 2)
     path.write_bytes(path.read_bytes()[:-4])
     resumed = SDRCCCO(collider, cache_path=path)
-    assert list(resumed.pvalues.values()) == [kept]
+    assert list(pvalues(resumed).values()) == [kept]
     resumed(0, 2)
-    assert list(SDRCCCO(collider, cache_path=path).pvalues.values()) == [kept, torn]
+    assert list(pvalues(SDRCCCO(collider, cache_path=path)).values()) == [kept, torn]
 
 
 def test_a_foreign_file_is_refused_and_untouched(rng, tmp_path):
@@ -53,3 +53,7 @@ def test_format_version_1_opens(tmp_path):
     )
     data = np.arange(60.0).reshape(20, 3) ** 2 % 17
     assert SDRCCCO(data, cache_path=path)(1, 0, [2]) == 0.125
+
+
+def pvalues(tester):
+    return {question: verdict.pvalue for question, verdict in tester.verdicts.items()}

@@ -11,9 +11,9 @@ import pytest
 from causallearn.search.ConstraintBased.PC import pc
 
 from dagsdr_plugin import SDRCCCO, r
+from dagsdr_plugin.data.table import Table
 from dagsdr_plugin.harness.models import random_dag, simulate
 from dagsdr_plugin.harness.scores import cpdag, shd
-from dagsdr_plugin.independence.table import Table
 from dagsdr_plugin.r.algorithms import python_test, to_r
 from dagsdr_plugin.r.session import Callbacks, driver, interface
 

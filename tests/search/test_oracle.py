@@ -7,8 +7,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagsdr_plugin.search.graphs import equivalence_class
-from dagsdr_plugin.search.knowledge import Knowledge
+from dagsdr_plugin.graph.graphs import equivalence_class
+from dagsdr_plugin.graph.knowledge import Knowledge
+from dagsdr_plugin.independence.result import Verdict
 from dagsdr_plugin.search.orientation import orient
 from dagsdr_plugin.search.skeleton import find_skeleton
 
@@ -23,7 +24,7 @@ def dags(draw, largest=8):
 
 def search(size, test, knowledge):
     def ask(jobs, stop, label):
-        return [(edge, given, test(*edge, given)) for edge, sets in jobs for given in sets]
+        return [(edge, given, Verdict(test(*edge, given))) for edge, sets in jobs for given in sets]
 
     return orient(find_skeleton(size, ask, 0.5, None, knowledge), ask, None, knowledge)[0]
 

@@ -6,8 +6,8 @@ from math import exp, inf, log
 import numpy as np
 
 from ...arrays import Floats
-from ..graphs import Graph, Pair, equivalence_class
-from ..knowledge import Knowledge
+from ...graph.graphs import Graph, Pair, equivalence_class
+from ...graph.knowledge import Knowledge
 from .nodes import Nodes, Parents
 
 MAX_PARENTS = 10

@@ -7,13 +7,12 @@ import networkx as nx
 import numpy as np
 
 from ...arrays import Floats
-from ...independence.adaptive.jit import interruptible
-from ...independence.table import Table
+from ...data.table import Table
+from ...graph.graphs import Graph, Pair, equivalence_class, pair
+from ...graph.knowledge import Knowledge
 from ...independence.tester import Tester, TooFewRowsError
-from ..graphs import Graph, Pair, equivalence_class, pair
-from ..knowledge import Knowledge
-from ..orientation import KNOWLEDGE, NOISE_MODEL, Support
-from ..skeleton import Skeleton
+from ...numerics.jit import interruptible
+from ..problem import KNOWLEDGE, NOISE_MODEL, Support
 from .climb import STARTS, Climb
 from .nodes import Nodes
 
@@ -29,7 +28,6 @@ CHECK_LEVEL = 0.002
 @interruptible
 def refine(
     table: Table,
-    skeleton: Skeleton,
     found: Graph,
     support: dict[Pair, Support],
     knowledge: Knowledge,
@@ -42,7 +40,12 @@ def refine(
     ]
     climbs = [
         Climb(
-            nodes, _extension(found, nodes.modelled), fixed, skeleton.graph.open, knowledge, weights
+            nodes,
+            _extension(found, nodes.modelled),
+            fixed,
+            [found.neighbours(j) for j in range(found.size)],
+            knowledge,
+            weights,
         )
         for weights in STARTS
     ]

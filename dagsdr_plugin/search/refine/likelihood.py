@@ -5,9 +5,9 @@ from math import lgamma, log
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...independence.adaptive.algebra import accumulate, inner, whitener
-from ...independence.adaptive.columns import mean_log_slope
-from ...independence.adaptive.jit import compiled
+from ...numerics.algebra import accumulate, inner, whitener
+from ...numerics.jit import compiled
+from ...regression.columns import mean_log_slope
 
 # Fixed-point steps for the prior variances, and scoring steps for the spread.
 MEAN_STEPS, SPREAD_STEPS = 4, 5

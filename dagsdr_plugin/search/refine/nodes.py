@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...independence.adaptive.algebra import inner, whiten
-from ...independence.adaptive.ccco import bounded_features
-from ...independence.adaptive.columns import Column
-from ...independence.adaptive.kernels import products
-from ...independence.adaptive.splines import Basis
+from ...data.table import Table
+from ...independence.blocks import bounded_features
 from ...independence.memo import Memo
-from ...independence.table import Table
+from ...numerics.algebra import inner, whiten
+from ...numerics.kernels import products
+from ...regression.columns import Column
+from ...regression.splines import Basis
 from .likelihood import fit_mean, fit_spread, noise_cost, robust_weights
 
 # A node has four models: on its own scale or on normal scores, with a fixed spread or one that

@@ -1,0 +1,1 @@
+"""The calls that take a user's table from end to end."""

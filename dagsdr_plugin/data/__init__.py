@@ -1,0 +1,1 @@
+"""The table: its types, missing values and screening, and the files that it comes from."""

@@ -1,0 +1,1 @@
+"""Graphs with marks, the rules that orient them, and background knowledge."""

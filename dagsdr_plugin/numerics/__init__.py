@@ -1,0 +1,1 @@
+"""Compiled algebra and kernels. Nothing here is statistical."""

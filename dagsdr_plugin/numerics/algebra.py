@@ -1,0 +1,180 @@
+"""Products and whitening of a few long rows.
+
+BLAS is tuned for square matrices. On these shapes the two compiled products are two to four times
+faster, work in place, and give the same digits on any number of threads.
+"""
+
+import numpy as np
+from scipy.linalg.lapack import dsyevd
+
+from ..arrays import Floats
+from .jit import compiled
+
+# A feature that keeps less than this share of its variance after the earlier ones are removed
+# is rounding error: a Gram matrix holds only half of a double's digits.
+RANK_TOLERANCE = 1e-9
+# Observations handled at once, so that a loop's rows stay in the processor's cache.
+CHUNK = 512
+
+_NOTHING_REMOVED = np.empty((0, 0))
+
+
+@compiled
+def inner(first: Floats, second: Floats) -> Floats:
+    """Return ``first @ second.T``, in tiles of three rows by four that stay in registers."""
+    rows, columns, n = len(first), len(second), first.shape[1]
+    tiles, out = np.zeros((rows + 2, columns + 3)), np.empty((rows, columns))
+    for start in range(0, n, 2 * CHUNK):
+        # Unsigned indices spare the check for negative ones, which would stop vectorisation.
+        low, high = np.uint64(start), np.uint64(min(start + 2 * CHUNK, n))
+        for p in range(0, columns, 4):
+            q, r, s = min(p + 1, columns - 1), min(p + 2, columns - 1), min(p + 3, columns - 1)
+            for u in range(0, rows, 3):
+                v, w = min(u + 1, rows - 1), min(u + 2, rows - 1)
+                up = uq = ur = us = vp = vq = vr = vs = wp = wq = wr = ws = 0.0
+                for a in range(low, high):
+                    x, y, z = first[u, a], first[v, a], first[w, a]
+                    b, c, d, e = second[p, a], second[q, a], second[r, a], second[s, a]
+                    up, uq, ur, us = up + x * b, uq + x * c, ur + x * d, us + x * e
+                    vp, vq, vr, vs = vp + y * b, vq + y * c, vr + y * d, vs + y * e
+                    wp, wq, wr, ws = wp + z * b, wq + z * c, wr + z * d, ws + z * e
+                sums = up, uq, ur, us, vp, vq, vr, vs, wp, wq, wr, ws
+                for k in range(12):
+                    tiles[u + k // 4, p + k % 4] += sums[k]
+    for u in range(rows):
+        for p in range(columns):
+            out[u, p] = tiles[u, p]
+    return out
+
+
+@compiled
+def accumulate(out: Floats, weights: Floats, rows: Floats, kept: bool, sign: float) -> None:
+    """Set ``out`` to ``sign * weights @ rows``, or if it is ``kept`` add that to it.
+
+    On long tables fresh memory is slow, so nothing is allocated per observation.
+    """
+    size, n = rows.shape
+    w = np.zeros((len(out), size + 4))
+    for t in range(len(out)):
+        for p in range(size):
+            w[t, p] = sign * weights[t, p]
+    for start in range(0, n, CHUNK):
+        low, high = np.uint64(start), np.uint64(min(start + CHUNK, n))
+        for t in range(0 if kept else len(out)):
+            for a in range(low, high):
+                out[t, a] = 0.0
+        for p in range(0, size, 5):
+            q, r = min(p + 1, size - 1), min(p + 2, size - 1)
+            s, u = min(p + 3, size - 1), min(p + 4, size - 1)
+            t = 0
+            while t < len(out):
+                x0, x1, x2, x3, x4 = w[t, p], w[t, p + 1], w[t, p + 2], w[t, p + 3], w[t, p + 4]
+                if t + 2 >= len(out):
+                    for a in range(low, high):
+                        b, c, d, e, f = rows[p, a], rows[q, a], rows[r, a], rows[s, a], rows[u, a]
+                        out[t, a] += x0 * b + x1 * c + x2 * d + x3 * e + x4 * f
+                    t += 1
+                    continue
+                j, k = t + 1, t + 2
+                y0, y1, y2, y3, y4 = w[j, p], w[j, p + 1], w[j, p + 2], w[j, p + 3], w[j, p + 4]
+                z0, z1, z2, z3, z4 = w[k, p], w[k, p + 1], w[k, p + 2], w[k, p + 3], w[k, p + 4]
+                for a in range(low, high):
+                    b, c, d, e, f = rows[p, a], rows[q, a], rows[r, a], rows[s, a], rows[u, a]
+                    out[t, a] += x0 * b + x1 * c + x2 * d + x3 * e + x4 * f
+                    out[j, a] += y0 * b + y1 * c + y2 * d + y3 * e + y4 * f
+                    out[k, a] += z0 * b + z1 * c + z2 * d + z3 * e + z4 * f
+                t += 3
+
+
+@compiled
+def recombine(rows: Floats, transform: Floats) -> Floats:
+    """Overwrite the first rows with ``transform @ rows``, for a ``whitener``, and return them."""
+    size, n = rows.shape
+    old, w = np.zeros((size + 3, min(n, CHUNK))), np.zeros(size + 3)
+    for start in range(0, n, CHUNK):
+        shift, width = np.uint64(start), np.uint64(min(CHUNK, n - start))
+        for p in range(size):
+            for a in range(width):
+                old[p, a], rows[p, shift + a] = rows[p, shift + a], 0.0
+        for t in range(len(transform)):
+            for p in range(size):
+                w[p] = transform[t, p]
+            # But for the rows left out, the matrix is triangular.
+            for p in range(0, t + 1 + size - len(transform), 4):
+                b, c, d, e = w[p], w[p + 1], w[p + 2], w[p + 3]
+                for a in range(width):
+                    rows[t, shift + a] += (
+                        b * old[p, a] + c * old[p + 1, a] + d * old[p + 2, a] + e * old[p + 3, a]
+                    )
+    return rows[: len(transform)]
+
+
+def combinations_of(rows: Floats, weights: Floats, out: Floats | None = None) -> Floats:
+    """Return ``weights @ rows``, in ``out`` if that is given."""
+    out = np.empty((len(weights), rows.shape[1])) if out is None else out
+    accumulate(out, weights, rows, False, 1.0)
+    return out
+
+
+@compiled
+def whitener(gram: Floats, removed: Floats) -> tuple[Floats, float]:
+    """Return the matrix that orthonormalises features in order, leaving out dependent ones.
+
+    ``removed`` holds each feature's coordinates on directions that were projected out before
+    ``gram`` was formed, or nothing. They count toward its original length. The second value is
+    the most by which a row of the matrix magnifies the variance of rounding errors.
+    """
+    size = len(gram)
+    out, whole = np.zeros((size, size)), np.zeros(size)
+    kept, magnification = 0, 0.0
+    for j in range(size):
+        row, products = out[kept], gram[j]
+        left = whole[j] = products[j]
+        for i in range(removed.shape[1]):
+            whole[j] += removed[j, i] * removed[j, i]
+        for i in range(kept):
+            earlier = out[i]
+            overlap = 0.0
+            for k in range(j):
+                overlap += earlier[k] * products[k]
+            left -= overlap * overlap
+            for k in range(j):
+                row[k] -= overlap * earlier[k]
+        row[j] = 1.0
+        independent = left > RANK_TOLERANCE * whole[j]
+        scale, error = 1.0 / np.sqrt(left) if independent else 0.0, 0.0
+        for k in range(j + 1):
+            row[k] *= scale
+            error += row[k] * row[k] * whole[k]
+        kept, magnification = kept + independent, max(magnification, error)
+    return out[:kept], magnification
+
+
+def whiten(features: Floats, removed: Floats = _NOTHING_REMOVED) -> Floats:
+    """Orthonormalise rows in place and in order, so that each prefix keeps its span."""
+    return recombine(features, whitener(inner(features, features), removed)[0])
+
+
+def solve(gram: Floats, products: Floats) -> Floats:
+    """Return least-squares weights from normal equations; a dependent term's weight is zero."""
+    transform = whitener(gram, _NOTHING_REMOVED)[0]
+    return np.asarray(transform.dot(products).dot(transform))
+
+
+def eigenpairs(symmetric: Floats) -> tuple[Floats, Floats]:
+    """Return rising eigenvalues, and an eigenvector a row, without ``eigh``'s overhead."""
+    values, vectors, _ = dsyevd(symmetric)
+    return values, vectors.T
+
+
+def whiten_symmetric(features: Floats) -> tuple[Floats, int]:
+    """Whiten rows of at most unit length without favouring any, and return their rank too.
+
+    Row k of the result still stands for feature k, so the order of the rows cannot matter.
+    """
+    if not len(features):
+        return features, 0
+    variances, directions = eigenpairs(inner(features, features))
+    null = variances.searchsorted(RANK_TOLERANCE, "right")
+    root = (directions[null:].T / np.sqrt(variances[null:])).dot(directions[null:])
+    return combinations_of(features, root), len(features) - int(null)

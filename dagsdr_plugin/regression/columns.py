@@ -1,0 +1,138 @@
+"""What is computed once per column: its levels, normal scores and standardised values."""
+
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..arrays import Floats, Ints
+from ..numerics.jit import compiled
+
+# Standardised values beyond this are compressed logarithmically, so that squares stay finite.
+LARGEST_VALUE = 1e12
+
+
+@compiled
+def _levels(values: Floats, order: Ints) -> tuple[Ints, Floats, Floats]:
+    """Return ``Column``'s ``level``, ``level_values`` and ``below``."""
+    n = len(values)
+    level, distinct, below = np.empty(n, np.int32), np.empty(n), np.empty(n + 1)
+    for position in range(n):  # In a loop of their own, many look-ups wait for memory at once.
+        distinct[position] = values[np.uint64(order[position])]
+    last, value = -1, np.nan
+    for position in range(n):
+        if distinct[position] != value:
+            last, value = last + 1, distinct[position]
+            distinct[last], below[last] = value / 2, position
+        level[np.uint64(order[position])] = last
+    below[last + 1] = n
+    centre = distinct[last // 2] / 2 + distinct[last - last // 2] / 2
+    scale = distinct[last - (last + 1) // 4] - distinct[(last + 1) // 4]
+    for k in range(last + 1):
+        distinct[k] = standardised = (distinct[k] - centre) / scale
+        if abs(standardised) > LARGEST_VALUE:
+            excess = np.log(min(abs(standardised) / LARGEST_VALUE, 1e300))
+            distinct[k] = np.copysign(LARGEST_VALUE * (1 + excess), standardised)
+    return level, distinct[: last + 1], below[: last + 2]
+
+
+@compiled
+def _compressed(values: Floats, below: Floats) -> tuple[Floats, float]:
+    """Pull in the tails of sorted levels by arcsinh; return the rows' summed log slope too."""
+    last, quarter = len(values) - 1, len(values) // 4
+    centre = (values[quarter] + values[last - quarter]) / 2
+    scale = max(values[last - quarter] - values[quarter], 1e-100)
+    out, total = np.empty(last + 1), 0.0
+    for k in range(last + 1):
+        v = (values[k] - centre) / scale
+        root = np.sqrt(1 + v * v)
+        out[k] = np.log(abs(v) + root) * (1 if v > 0 else -1)
+        total -= (below[k + 1] - below[k]) * np.log(root * scale)
+    return out, total
+
+
+@compiled
+def mean_log_slope(values: Floats, scores: Floats, below: Floats) -> float:
+    """Estimate the rows' mean of log(d scores / d values) from spacings of the sorted levels.
+
+    Spacings misjudge a heavy tail, so they are taken after a compression whose slope is known.
+    """
+    values, total = _compressed(values, below)
+    scores, undone = _compressed(scores, below)
+    # Spacings of about 2 sqrt(n) levels balance the estimate's noise against its bias.
+    last, reach = len(values) - 1, max(1, int(np.sqrt(len(values))))
+    for k in range(last + 1):
+        low, high = max(k - reach, 0), min(k + reach, last)
+        slope = (scores[high] - scores[low]) / max(values[high] - values[low], 1e-300)
+        # The log of a spacing of m rows falls short of its mean's log by 1 / 2m.
+        total += (below[k + 1] - below[k]) * (np.log(slope) - 0.5 / (below[high] - below[low]))
+    return (total - undone) / below[last + 1]  # type: ignore[no-any-return]
+
+
+class _Ranks:
+    """What depends only on the number of rows at each level."""
+
+    def __init__(self, below: Floats) -> None:
+        self.below = below
+        self.scores: Floats = ndtri((below[:-1] + below[1:]) / (2 * below[-1]))
+        self.largest_share = float((below[1:] - below[:-1]).max() / below[-1])
+
+
+# Columns without ties have the same ranks, kept by their length for as long as one is in use.
+_UNTIED: WeakValueDictionary[int, _Ranks] = WeakValueDictionary()
+
+
+class Column:
+    """One complete column.
+
+    Attributes
+    ----------
+    level : each row's position among the sorted distinct values.
+    level_values : the distinct values, centred and scaled by their own median and quartiles.
+    largest_share : the share of the rows on the commonest value.
+    below : the number of rows under each level, and the number of rows at the end.
+    categorical : whether the levels have no order. Two levels need none.
+    """
+
+    def __init__(self, values: Floats, categorical: bool = False) -> None:
+        self.level, self.level_values, below = _levels(values, values.argsort())
+        self.n_levels = len(self.level_values)
+        self.categorical = categorical or self.n_levels <= 2
+        if self.n_levels < len(values):
+            self._ranks = _Ranks(below)
+        else:
+            self._ranks = _UNTIED.get(len(values)) or _UNTIED.setdefault(len(values), _Ranks(below))
+        self.below, self._level_scores = self._ranks.below, self._ranks.scores
+        self.largest_share = self._ranks.largest_share
+
+    @property
+    def nbytes(self) -> int:
+        return (12 if self.n_levels == len(self.level) else 28) * len(self.level)
+
+    @cached_property
+    def heavy_tailed(self) -> bool:
+        """Whether an extreme lies much further out than a normal sample's would."""
+        return bool(max(-self.level_values[0], self.level_values[-1]) > self._level_scores[-1] + 1)
+
+    def values(self) -> Floats:
+        """Return the standardised values."""
+        return self.level_values.take(self.level)
+
+    def scores(self) -> Floats:
+        """Return the normal scores of the mid-ranks."""
+        return self._level_scores.take(self.level)
+
+    def part(self, rows: Ints) -> "Column":
+        """Return the column on some of its rows."""
+        return Column(self.level_values[self.level[rows]], self.categorical)
+
+    def indicators(self) -> Floats:
+        """Return one indicator per level, each scaled to unit length."""
+        member = self.level == np.arange(self.n_levels)[:, None]
+        return np.asarray(member / np.sqrt(np.diff(self.below))[:, None])
+
+    @cached_property
+    def log_slope(self) -> float:
+        """The mean log derivative of the scores by the values: the Jacobian between them."""
+        return mean_log_slope(self.level_values, self._level_scores, self.below)

@@ -1,0 +1,1 @@
+"""A learned graph, its pictures and its files."""
