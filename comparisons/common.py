@@ -21,7 +21,7 @@ def publish(name, frame):
     table = markdown(frame)
     print(f"\n{name}\n{table}")
     pattern = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    for page in DOCS.glob("*.md"):
+    for page in DOCS.rglob("*.md"):
         text = page.read_text(encoding="utf-8")
         if pattern.search(text):
             filled = pattern.sub(lambda found: f"{found[1]}\n{table}\n\n{found[2]}", text)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # What an example needs beyond the package, by a word that it contains.
 NEEDS = {"pgmpy": "pgmpy", "dowhy": "dowhy", "castle": "castle", "distributed": "distributed"}
 
