@@ -1,10 +1,11 @@
 """``discover``: the search from end to end."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from ..data.screening import screen
 from ..data.table import Table
 from ..execution.runner import running
 from ..graph.knowledge import Knowledge
-from ..independence.tester import Options, Tester, check_integer, check_rows
+from ..independence.tester import DEFAULT_MEMORY_MB, Options, Tester, check_integer, check_rows
 from ..progress import progress_bar
 from ..results.discovery import Discovery, build_result
 from ..search.pc import pc_search
@@ -57,20 +58,33 @@ def discover(
     data: Any,
     alpha: float = DEFAULT_ALPHA,
     *,
+    method: Literal["order", "pc"] = "order",
+    hidden: bool = False,
+    context: Hashable | Sequence[Hashable] | None = None,
+    targets: Mapping[Any, Any] | None = None,
+    lags: int | None = None,
+    time: Hashable | None = None,
+    groups: Any = None,
+    refine: bool | None = None,
     max_depth: int | None = None,
-    forbidden: Any = None,
-    required: Any = None,
-    tiers: Any = None,
-    refine: bool = False,
+    forbidden: Iterable[Sequence[Hashable]] | None = None,
+    required: Iterable[Sequence[Hashable]] | None = None,
+    tiers: Iterable[Any] | None = None,
+    knowledge: str | PathLike[str] | None = None,
     bootstrap: int = 0,
     categorical: Any = None,
     n_jobs: int | None = None,
     client: Any = None,
     cache_path: str | PathLike[str] | None = None,
     progress: bool = True,
-    **options: Any,
+    procedure: Literal["adaptive", "paper"] = "adaptive",
+    dim: int | None = None,
+    n_clusters: int | None = None,
+    n_permutations: int | None = None,
+    seed: int = 0,
+    memory_mb: float = DEFAULT_MEMORY_MB,
 ) -> Discovery:
-    """Learn a causal graph from a table by DAG-PC.
+    """Learn a causal graph from a table.
 
     Constant and identifier columns, and later copies of a column, are named in a warning and
     left out of the search.
@@ -80,16 +94,35 @@ def discover(
     data : DataFrame or array of shape (n, p)
         An array's columns are called X1, X2 and so on.
     alpha : float
-        An edge goes when some test of its ends has a p-value above this.
+        An edge goes when a test of its ends has a p-value above this.
+    method : "order" or "pc"
+        A search over causal orders, in which the test has the last word on each edge; or the
+        paper's Algorithm 1.
+    hidden : bool
+        Allow for common causes that the table lacks, and return a PAG.
+    context : column or list of columns, optional
+        Which experiment, site or batch each row came from. A context causes and is never caused.
+    targets : dict, optional
+        For conditions of a context, the columns that each is known to act on, such as
+        ``{"drug": ["mek"]}``.
+    lags : int, optional
+        The rows are a time series: search for effects that take up to this many steps. 0 says
+        that the rows are independent.
+    time : column, optional
+        Each row's date or step. Without it, time comes from a date index or the row order.
+    groups : column or array, optional
+        Each row's person, school or site. With ``lags``, a group is one series.
+    refine : bool, optional
+        Direct edges by a model of each variable's noise, which finds more arrows and assumes
+        more. On by default with ``method="order"``, and off with ``"pc"``.
     max_depth : int, optional
         The largest conditioning set.
     forbidden, required : list of (cause, effect), optional
-        Arrows, by column name. A pair forbidden in both directions is never tested.
+        Arrows, by column name.
     tiers : list of lists, optional
         Column names, earliest first. No arrow points to an earlier tier.
-    refine : bool
-        Improve the graph by a model of each variable's noise. It finds more arrows, and assumes
-        more.
+    knowledge : path, optional
+        A knowledge file in Tetrad's format.
     bootstrap : int
         The number of resamples that give each edge its stability.
     categorical : list, optional
@@ -97,14 +130,13 @@ def discover(
     n_jobs : int, optional
         Worker processes, through joblib; -1 is all cores. The result does not depend on it.
     client : distributed.Client, optional
-        Run the tests on this Dask cluster.
+        Run on this Dask cluster.
     cache_path : path, optional
         A file of p-values, from which a run that was stopped resumes.
     progress : bool
         Show a bar on standard error when a step takes more than two seconds.
-    **options
-        ``procedure``, ``dim``, ``n_clusters``, ``n_permutations``, ``seed`` and ``memory_mb``,
-        as in ``SDRCCCO``.
+    procedure, dim, n_clusters, n_permutations, seed, memory_mb
+        The test's options, as in ``SDRCCCO``. ``seed`` also draws the resamples.
 
     Returns
     -------
@@ -125,12 +157,18 @@ def discover(
         max_depth = check_integer("max_depth", max_depth, 0)
     if n_jobs is not None and not check_integer("n_jobs", n_jobs, -1):
         raise ValueError("n_jobs must be a number of workers, or -1 for all cores; got 0")
-    of_test = {name: value for name, value in options.items() if name != "memory_mb"}
-    Options.parse(of_test).check_reaches(alpha)
+    if method not in ("order", "pc"):
+        raise ValueError(f"method must be 'order' or 'pc'; got {method!r}")
+    if hidden or lags or any(x is not None for x in (context, targets, time, groups, knowledge)):
+        raise NotImplementedError("hidden, lags, time, groups, context, targets and knowledge")
+    of_test = Options(procedure, dim, n_clusters, n_permutations, seed)
+    of_test.check_reaches(alpha)
+    options = {**asdict(of_test), "memory_mb": memory_mb}
+    refine = bool(refine)
     table = named_table(data, categorical)
-    knowledge = Knowledge.parse(table.names, forbidden, required, tiers)
+    known = Knowledge.parse(table.names, forbidden, required, tiers)
     left_out, originals = screen(table)
-    for j in sorted(left_out.keys() & {end for arrow in knowledge.required for end in arrow}):
+    for j in sorted(left_out.keys() & {end for arrow in known.required for end in arrow}):
         raise ValueError(f"required: {table.label([j])} is {left_out[j]}, so it can have no arrow")
     if left_out:
         listed = "; ".join(f"{table.label([j])} is {why}" for j, why in left_out.items())
@@ -138,11 +176,11 @@ def discover(
     # Searching in an order set by content is what makes the order of the columns irrelevant.
     columns = sorted(set(range(table.n_columns)) - set(left_out), key=table.digests.__getitem__)
     tester = Tester(table.select(columns), cache_path=cache_path, **options)
-    search = _Search(alpha, max_depth, knowledge.among(columns), refine, n_jobs, client, progress)
+    search = _Search(alpha, max_depth, known.among(columns), refine, n_jobs, client, progress)
     found = search(tester)
     stability = _stability(search, tester, bootstrap, options) if bootstrap else None
     return build_result(
-        table.names, columns, found, stability, left_out, originals, knowledge,
+        table.names, columns, found, stability, left_out, originals, known,
         alpha, len(tester.verdicts),
     )  # fmt: skip
 

@@ -79,7 +79,7 @@ def test_knowledge_by_name_overrules_the_data(collider, refine):
         ({"alpha": 5}, "alpha"),
         ({"max_depth": -1}, "max_depth"),
         ({"n_jobs": 0}, "n_jobs"),
-        ({"alhpa": 0.1}, "alhpa"),
+        ({"method": "ges"}, "method"),
         ({"alpha": 0.001, "procedure": "paper"}, "n_permutations"),
     ],
 )
