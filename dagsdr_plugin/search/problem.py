@@ -17,7 +17,11 @@ TESTS, KNOWLEDGE, NOISE_MODEL = "independence tests", "knowledge", "noise model"
 
 @dataclass(frozen=True)
 class Problem:
-    """A table, the means to test its columns, and the user's options: see ``discover``."""
+    """A table, the means to test its columns, and the user's options: see ``discover``.
+
+    ``contexts`` are exogenous columns of few levels, in each of which a child may have a mechanism
+    of its own.
+    """
 
     table: Table
     ask: Ask
@@ -26,6 +30,7 @@ class Problem:
     knowledge: Knowledge
     refine: bool = False
     progress: bool = False
+    contexts: frozenset[int] = frozenset()
 
 
 class Tested(NamedTuple):
