@@ -1,6 +1,6 @@
 """Graphs with a tail, head or circle at each end of an edge, and Meek's rules on them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import IntEnum
 from itertools import combinations
 
@@ -41,6 +41,12 @@ class Graph:
         self.open: list[set[int]] = [set() for _ in range(size)]
         for a, b in undirected:
             self.link(a, b)
+
+    def copy(self) -> "Graph":
+        graph = Graph(self.size)
+        for a, b in self.pairs():
+            graph.join(a, b, self.ends[b][a], self.ends[a][b])
+        return graph
 
     def neighbours(self, a: int) -> set[int]:
         return set(self.ends[a])
@@ -85,6 +91,16 @@ class Graph:
         for sets in (self.parents, self.children, self.open):
             sets[a].discard(b)
             sets[b].discard(a)
+
+    def ancestors(self, nodes: Iterable[int]) -> set[int]:
+        """Return these nodes, and all from which a path of arrows leads to one of them."""
+        found = set(nodes)
+        stack = list(found)
+        while stack:
+            new = self.parents[stack.pop()] - found
+            found |= new
+            stack += new
+        return found
 
     def leads(self, a: int, b: int) -> bool:
         """Tell whether a path of arrows leads from a to b."""
@@ -180,3 +196,47 @@ def equivalence_class(size: int, arrows: Iterable[Pair]) -> Graph:
             graph.direct(b, middle)
     apply_meek_rules(graph, graph.undirected())
     return graph
+
+
+def extension(graph: Graph) -> Graph | None:
+    """Return a DAG with the graph's edges, arrows and unshielded colliders; None if none exists."""
+    dag = nearest_dag(graph)
+    added = (pairs for node in range(graph.size) for pairs in _new_colliders(graph, dag, node))
+    return None if any(added) or any(dag.would_cycle(*arrow) for arrow in graph.arrows()) else dag
+
+
+def nearest_dag(graph: Graph, cost: Callable[[int, int, int], float] = lambda *_: 1.0) -> Graph:
+    """Direct every undirected edge without a cycle and, if that can be done, a new collider.
+
+    A node without children can come last if that makes it no new collider (Dor and Tarsi, 1992).
+    When no node can, the one goes last whose new colliders (a, node, b) cost least. The
+    graph's own arrows must hold no cycle.
+    """
+    dag, rest = graph.copy(), graph.copy()
+    waiting, stuck = list(range(graph.size)), dict[int, float]()
+    while waiting or stuck:
+        if waiting:
+            node = waiting.pop()
+            if rest.children[node] or not rest.ends[node]:
+                continue
+            if colliders := _new_colliders(rest, rest, node):
+                stuck[node] = sum(cost(a, node, b) for a, b in colliders)
+                continue
+        else:
+            node = min(stuck, key=stuck.__getitem__)
+        stuck.pop(node, None)
+        for other in sorted(rest.ends[node]):
+            dag.join(other, node, Mark.TAIL, Mark.HEAD)
+            rest.remove(other, node)
+            waiting.append(other)
+    return dag
+
+
+def _new_colliders(graph: Graph, directed: Graph, node: int) -> list[Pair]:
+    """Return the pairs that collide at a node once it has its possible parents in ``directed``."""
+    parents = sorted(directed.parents[node] | directed.open[node])
+    return [
+        (a, b)
+        for a, b in combinations(parents, 2)
+        if not graph.adjacent(a, b) and not {a, b} <= graph.parents[node]
+    ]

@@ -46,7 +46,7 @@ def _apply_knowledge(graph: Graph, edges: list[Pair], knowledge: Knowledge) -> d
     Forbidden arrows can force a cycle among the rest. Its weakest edge cannot exist, and goes.
     """
     forced = sorted(knowledge.required)
-    forced += [(a, b) for e in edges for a, b in (e, e[::-1]) if (b, a) in knowledge.forbidden]
+    forced += [(a, b) for e in edges for a, b in (e, e[::-1]) if not knowledge.allows(b, a)]
     support = {}
     for a, b in forced:
         if graph.direct(a, b):
