@@ -1,12 +1,21 @@
 """The one place where Numba is configured."""
 
+import hashlib
+import re
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+PACKAGE = Path(__file__).parents[1]
+# The dots, module and names of an import. Parsing each file whole would slow every start.
+_IMPORT = re.compile(
+    r"^[ \t]*(?:from (\.*)([\w.]*) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE
+)
 
 
 def compiled(function: F) -> F:
@@ -19,9 +28,39 @@ def compiled(function: F) -> F:
     # digits of a p-value would tell the two apart.
     options["forceinline"] = True
     try:
+        # Numba builds callees and constants into a function, yet watches only the function's own
+        # file. It files the code under the qualified name, so that name carries the rest.
+        function.__qualname__ += "_" + source_key(Path(function.__code__.co_filename))
         return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
+    except (OSError, RuntimeError):  # There is no source file, or no folder that can be written.
         return cast(F, numba.njit(**options)(function))
+
+
+@cache
+def source_key(module: Path) -> str:
+    """Return a hash of a module's source and of all that it imports from its package."""
+    reached, waiting = {module}, [module]
+    while waiting:
+        new = _read(waiting.pop())[1] - reached
+        reached |= new
+        waiting += new
+    return hashlib.sha256(b"".join(sorted(_read(path)[0] for path in reached))).hexdigest()[:12]
+
+
+@cache
+def _read(module: Path) -> tuple[bytes, set[Path]]:
+    """Return the hash of a module's source, and the package's files that it imports directly."""
+    source = module.read_bytes()
+    targets = []
+    for dots, origin, names, plain in _IMPORT.findall(source.decode()):
+        parts = (origin or plain).split(".")
+        if dots or parts[0] == PACKAGE.name:
+            target = (module.parents[len(dots) - 1] if dots else PACKAGE.parent).joinpath(*parts)
+            targets.append(target)
+            if target.is_dir():  # The names may be modules themselves.
+                targets += [target / name for name in re.findall(r"\w+", names)]
+    files = (t / "__init__.py" if t.is_dir() else t.with_suffix(".py") for t in targets)
+    return hashlib.sha256(source).digest(), {file for file in files if file.is_file()}
 
 
 def interruptible(function: F) -> F:

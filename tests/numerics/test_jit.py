@@ -1,0 +1,51 @@
+"""Compiled code is reused while its sources stand, and never after one of them has changed."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from dagsdr_plugin.numerics.jit import PACKAGE, compiled, source_key
+
+HEAD = "from dagsdr_plugin.numerics.jit import compiled\n"
+FILES = {
+    "__init__.py": "",
+    "constants.py": "STEP = 1\n",
+    "unrelated.py": "OTHER = 1\n",
+    "inner/__init__.py": "",
+    "inner/callee.py": HEAD + "from ..constants import (\n    STEP,\n)\n"
+    "@compiled\ndef step(x):\n    return x + STEP\n",
+    "caller.py": HEAD + "from .inner import callee\n"
+    "@compiled\ndef twice(x):\n    return 2 * callee.step(x)\n",
+}
+RUN = "from toy.caller import twice; print(twice(10), sum(twice.stats.cache_hits.values()))"
+
+
+def test_a_changed_constant_two_files_away_is_compiled_again(tmp_path):
+    for name, source in FILES.items():
+        (tmp_path / "toy" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "toy" / name).write_text(source)
+
+    def value_and_hits():
+        environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
+        command = [sys.executable, "-B", "-c", RUN]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    assert value_and_hits() == ["22", "0"]
+    (tmp_path / "toy/unrelated.py").write_text("OTHER = 2\n")
+    assert value_and_hits() == ["22", "1"]
+    (tmp_path / "toy/constants.py").write_text("STEP = 5\n")
+    assert value_and_hits() == ["30", "0"]
+
+
+def test_functions_are_filed_under_their_sources():
+    assert compiled(lambda: 1).py_func.__qualname__.endswith(source_key(Path(__file__)))
+
+
+def test_it_compiles_where_no_folder_can_be_written(monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "makedirs", refuse)
+    add = compiled(lambda x: x + 1)
+    assert add(1) == 2 and add.stats.cache_path is None
