@@ -18,6 +18,7 @@ from ..regression.columns import Column
 from ..regression.interactions import MAX_PRODUCT_LEVELS
 from .null import chi2_tail, combine
 from .reduction import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
+from .result import Outcome, Status
 
 # (One variable's role, the other's, degree in S, weight). Unlike roles count twice, mirrored.
 # One statistic over all features would spread its power over hundreds of directions.
@@ -143,9 +144,9 @@ def _covariance(x: Floats, y: Floats, s: Floats, conjoined: bool) -> tuple[float
 def _block_pvalues(
     x: Floats, x_spans: Ints, x_homogeneous: bool, y: Floats, y_spans: Ints, y_homogeneous: bool,
     s: Floats, s_spans: Ints, blocks: Ints, f: float, overlap: float,
-) -> Floats:  # fmt: skip
-    """Return each block's p-value, or -1 where it is empty."""
-    n = x.shape[1]
+) -> tuple[Floats, float]:  # fmt: skip
+    """Return each block's p-value, or -1 where it is empty, and the strength."""
+    n, surest, strength = x.shape[1], -np.inf, 0.0
     out = np.empty(len(blocks))
     # Blocks overlap, so the moments of the columns that are not conjoined are kept.
     plain = np.full((len(x), len(y), 3), -1.0)
@@ -169,6 +170,10 @@ def _block_pvalues(
                         plain[i, j, 0], plain[i, j, 1], plain[i, j, 2] = total, square, fourth
                     t, squares = t + total * total / f - square, squares + square
                     second, third, fourths = second + square**2, third + square**3, fourths + fourth
+        directions = min(x_spans[x_role, 2], y_spans[y_role, 2])
+        bound = (t - (3 * np.sqrt(2 / rank) * squares if b else 0.0)) / directions
+        if bound > surest:
+            surest, strength = bound, np.sqrt(min(max(t * f / directions, 0.0), 1.0))
         x_free, y_free = x_homogeneous and x_role <= SHAPE, y_homogeneous and y_role <= SHAPE
         exchangeable = x_free and y_free if degree else x_free or y_free
         width = (x_high - x_low) * (y_high - y_low) * (s_high - s_low)
@@ -186,7 +191,7 @@ def _block_pvalues(
         if width > WIDE:
             variance += (F_ERROR * (f - 1) * squares) ** 2
         out[b] = chi2_tail(freedom, freedom + t * np.sqrt(freedom / variance))
-    return out
+    return out, strength
 
 
 @compiled
@@ -212,11 +217,18 @@ def _corrections(
 
 def ccco_test(x: Reduction, y: Reduction, conjoined: Conjoined) -> tuple[float, float]:
     """Return the blocks' Cauchy statistic and its p-value."""
+    return ccco_outcome(x, y, conjoined)[:2]
+
+
+def ccco_outcome(x: Reduction, y: Reduction, conjoined: Conjoined) -> Outcome:
+    """Test two reduced variables. The status is ``DETERMINED`` if either has nothing left."""
     f, overlap = _corrections(x.freedom, x.variances, x.terms, y.freedom, y.variances, y.terms)
-    pvalues = _block_pvalues(
+    pvalues, strength = _block_pvalues(
         x.features, x.spans, x.homogeneous, y.features, y.spans, y.homogeneous,
         conjoined.features, conjoined.spans, BLOCKS, f, overlap,
     )  # fmt: skip
     boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
     weights = CURVED_WEIGHTS if x.curved or y.curved else WEIGHTS
-    return combine(pvalues, weights, min(max(boost, 1.0), LINEAR_BOOST))
+    statistic, pvalue = combine(pvalues, weights, min(max(boost, 1.0), LINEAR_BOOST))
+    status = Status.TESTED if pvalue < 1 else Status.DETERMINED
+    return Outcome(statistic, pvalue, x.predictors, y.predictors, status, strength)

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
 from ..data.table import Columns, Rows, Table
+from .adaptive import AdaptiveProcedure
 from .memo import Memo
 from .result import Outcome, Status
 
@@ -124,6 +125,7 @@ class PaperProcedure:
         if n_clusters is not None and 2 * n_clusters > table.n_rows:
             raise ValueError(f"n_clusters must be at most half of the {table.n_rows} rows")
         self.table, self.memo, self.n_clusters, self.seed = table, memo, n_clusters, seed
+        self._default = AdaptiveProcedure(table, memo)
         self.dim = dim or DEFAULT_DIM
         self.n_permutations = n_permutations or DEFAULT_PERMUTATIONS
 
@@ -134,7 +136,7 @@ class PaperProcedure:
         predictors = np.empty((n, 0))
         x_points, y_points = of_columns(self._points, x, rows), of_columns(self._points, y, rows)
         if not x_points.size or not y_points.size:
-            return Outcome(0.0, 1.0, predictors.T, predictors.T, Status.CONSTANT)
+            return Outcome(0.0, 1.0, predictors.T, predictors.T, Status.CONSTANT, 0.0)
         orders = self.memo(self._orders, n)
         if of_columns(self._points, given, rows).size:
             both = of_columns(self._spectrum, x + y, rows)
@@ -151,7 +153,12 @@ class PaperProcedure:
         norms = ccco_norms(first, second, orders)
         # The first order is the observed one. Equal norms count, whatever their last digits.
         pvalue = np.count_nonzero(norms >= norms[0] * (1 - 1e-9)) / len(norms)
-        return Outcome(float(norms[0]), float(pvalue), predictors.T, predictors.T)
+        # The paper's norm has no scale, so the status and the strength are the default's.
+        default = self._default(x, y, given, rows, memo, of_columns)
+        return Outcome(
+            float(norms[0]), float(pvalue), predictors.T, predictors.T, default.status,
+            default.strength,
+        )  # fmt: skip
 
     def within_clusters(self, predictors: Floats, orders: Ints) -> Ints:
         """Restrict each order so that rows move only within their K-means cluster."""

@@ -59,6 +59,11 @@ class CITestResult:
         Which rows of the input were used.
     procedure : str
         ``"adaptive"`` or ``"paper"``.
+    strength : float
+        The size of the dependence, from 0 to 1. It is the absolute partial correlation for linear
+        Gaussian data and Cramér's V for two categories, and it sees curves and spread too.
+    status : Status
+        ``"tested"``; or ``"constant"`` or ``"determined"`` where x or y had nothing left to test.
     """
 
     statistic: float
@@ -68,3 +73,5 @@ class CITestResult:
     sufficient_predictors: tuple[Floats, Floats] = field(repr=False)
     rows: Bools = field(repr=False)
     procedure: str
+    strength: float = nan
+    status: Status = Status.TESTED
