@@ -1,17 +1,20 @@
 """The test as a causal-learn plugin."""
 
-from typing import Any
+from os import PathLike
+from typing import Any, Literal
 
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
-from ..independence.tester import Tester
+from ..independence.tester import DEFAULT_MEMORY_MB
+from .tester import HostTester, callers, keywords
 
 
-class SDRCCCO(Tester, CIT_Base):  # type: ignore[misc]
+class SDRCCCO(HostTester, CIT_Base):  # type: ignore[misc]
     """The test on the columns of a table: ``pc(data, indep_test=SDRCCCO)``.
 
     ``SDRCCCO(data)(i, j, S)`` is the p-value of column i against column j given the columns S,
     and ``.test(i, j, S)`` the full result. Columns go by position, or by name in a DataFrame.
+    The p-value is NaN where too few rows are left to decide, and causal-learn then keeps the edge.
 
     Parameters
     ----------
@@ -47,10 +50,35 @@ class SDRCCCO(Tester, CIT_Base):  # type: ignore[misc]
 
     method = "sdrccco"
 
-    def __init__(self, data: Any, **options: Any) -> None:
+    def __init__(
+        self,
+        data: Any,
+        *,
+        categorical: Any = None,
+        procedure: Literal["adaptive", "paper"] = "adaptive",
+        dim: int | None = None,
+        n_clusters: int | None = None,
+        n_permutations: int | None = None,
+        seed: int = 0,
+        cache_path: str | PathLike[str] | None = None,
+        memory_mb: float = DEFAULT_MEMORY_MB,
+    ) -> None:
+        options = keywords(locals(), "self", "data")
+        for frame in callers("causallearn"):
+            if (search := frame.f_code.co_name) in ("mvpc_alg", "mvcdnod_alg"):
+                raise ValueError(
+                    f"with {search.removesuffix('_alg')}=True, causal-learn tests every edge again "
+                    "by Fisher-z, which drops the nonlinear ones. Leave that option out: this test "
+                    "takes missing values as they are"
+                )
         # CIT_Base's constructor is skipped: all that it sets up is a cache that is not safe.
-        Tester.__init__(self, data, **options)
+        HostTester.__init__(self, data, **options)
+        self.check_hosts_alpha("causallearn")
         self.sample_size, self.num_features = self.table.n_rows, self.table.n_columns
+        self.data, self.cache_path = data, cache_path
+
+    def save_to_local_cache(self) -> None:
+        """Do nothing: ``cache_path`` received each p-value as it was computed."""
 
 
 # causal-learn looks its `indep_test` argument up in this registry, and a class is a valid key.

@@ -1,31 +1,61 @@
 """The test for gCastle's ``PC``."""
 
-from typing import Any
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..independence.tester import Tester
+from ..data.table import NamedColumns
+from ..independence.tester import DEFAULT_MEMORY_MB
+from .tester import HostTester, keywords
 
-# gCastle passes the data with every call. This is a copy of the last table, and its tester.
-_last: tuple[Any, dict[str, Any], Tester] | None = None
+
+class _Kept(NamedTuple):
+    values: Any
+    settings: str
+    tester: HostTester
 
 
-def gcastle_test(data: Any, x: int, y: int, z: Any, **options: Any) -> tuple[None, None, float]:
+# gCastle passes the data with every call. This is a copy of the last table, with its tester.
+_last: _Kept | None = None
+
+
+def gcastle_test(
+    data: Any,
+    x: int,
+    y: int,
+    z: Iterable[int],
+    *,
+    categorical: Any = None,
+    procedure: Literal["adaptive", "paper"] = "adaptive",
+    dim: int | None = None,
+    n_clusters: int | None = None,
+    n_permutations: int | None = None,
+    seed: int = 0,
+    cache_path: str | PathLike[str] | None = None,
+    memory_mb: float = DEFAULT_MEMORY_MB,
+) -> tuple[None, None, float]:
     """Return ``(None, None, p-value)``; pass it as ``PC(ci_test=gcastle_test)``.
 
-    Set the options of ``SDRCCCO`` with ``functools.partial``.
+    Set the options, which are ``SDRCCCO``'s, with ``functools.partial``. ``categorical`` may name
+    the columns of the DataFrame given to ``learn``.
     """
     global _last
-    data, last = np.asarray(data), _last
-    # Only the columns that this test reads need to be unchanged, and comparing them is cheap.
-    used = [x, y, *z]
-    if (
-        last is None
-        or last[1] != options
-        or last[0].shape != data.shape
-        or not all(
-            0 <= j < data.shape[1] and last[0][:, j].tobytes() == data[:, j].tobytes() for j in used
-        )
-    ):
-        last = _last = np.array(data, order="F"), options, Tester(data, **options)
-    return None, None, last[2](x, y, z)
+    options = keywords(locals(), "data", "x", "y", "z")
+    values, last, given = np.asarray(data), _last, list(z)
+    names = list(getattr(data, "columns", range(values.shape[1])))
+    marked = list(categorical) if np.iterable(categorical) else categorical
+    settings = repr((names if categorical is not None else None, options | {"categorical": marked}))
+    if last is None or last.settings != settings or _changed(last.values, values, [x, y, *given]):
+        tester = HostTester(NamedColumns(zip(names, values.T, strict=True)), **options)
+        tester.check_hosts_alpha("castle")
+        last = _last = _Kept(np.array(values, order="F"), settings, tester)
+    return None, None, last.tester(x, y, given)
+
+
+def _changed(old: Any, new: Any, used: list[int]) -> bool:
+    """Only the columns that a test reads need to be unchanged, and comparing those is cheap."""
+    return old.shape != new.shape or not all(
+        0 <= j < new.shape[1] and old[:, j].tobytes() == new[:, j].tobytes() for j in used
+    )
