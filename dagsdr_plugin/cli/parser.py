@@ -6,6 +6,9 @@ from typing import Any, NoReturn
 
 from .. import __version__
 
+COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+TABLE_HELP = "a CSV, TSV, Parquet, Excel, Stata or SPSS file"
+
 
 class Parser(argparse.ArgumentParser):
     """Reports a mistake in one line, and passes on only the options that were given."""
@@ -21,43 +24,126 @@ def build_parser() -> Parser:
     parser = Parser(prog="dagsdr", description="Nonparametric causal discovery.")
     parser.add_argument("--version", action="version", version=f"dagsdr {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, summary, fill in (
-        ("discover", "learn a graph from a table, and print one edge a line", _discover),
-        ("compare", "run the paper's Methods A to D on identical data", _compare),
-        ("doctor", "check R, rpy2, reticulate, pcalg and kpcalg", None),
+    for name, summary, sections in (
+        (
+            "discover",
+            "learn a graph from a table, and print one edge a line",
+            (_discover, _output, _knowledge, _rows, _reading, _test, _running),
+        ),
+        (
+            "check",
+            "test a drawn graph against a table",
+            (_check, _reading, _test, _running),
+        ),
+        ("show", "put a question to a saved result, or export it", (_show, _output)),
+        (
+            "compare",
+            "run the paper's Methods A to D on identical data",
+            (_compare, _reading, _running),
+        ),
+        ("doctor", "check R, rpy2, reticulate, pcalg and kpcalg", ()),
     ):
         command = commands.add_parser(name, help=summary, description=summary)
-        if fill:
+        for fill in sections:
             fill(command)
-            _shared(command)
     return parser
 
 
 def _discover(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    arrow: dict[str, Any] = {"nargs": 2, "action": "append", "metavar": ("CAUSE", "EFFECT")}
-    add("data", type=Path, metavar="FILE", help="a CSV, TSV or Parquet file")
-    add("--out", type=Path, action="append", help="write a .csv, .dot, .graphml, .png or .svg")
+    add("data", type=Path, metavar="FILE", help=TABLE_HELP)
     add("--alpha", type=float, help="an edge goes when a p-value is above this (0.01)")
-    add("--max-depth", type=int, help="the largest conditioning set")
-    add("--refine", action="store_true", help="find more arrows by a model of the noise")
+    add("--method", choices=["order", "pc"], help="the search; pc is the paper's (order)")
+    add("--hidden", action="store_true", help="allow for hidden common causes, and give a PAG")
+    add(
+        "--refine",
+        action=argparse.BooleanOptionalAction,
+        help="draw the arrows that a model of the noise supports (on for order, off for pc)",
+    )
+    add("--max-depth", type=int, metavar="N", help="the largest conditioning set")
     add("--bootstrap", type=int, metavar="N", help="resamples for each edge's stability")
+    add("--keep", help="columns to search although they look like identifiers", **COLUMNS)
+
+
+def _output(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "--out",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="write the whole result (.json), a report (.html), a picture (.pdf, .svg, .png) or "
+        "the edges (.csv, .dot, .graphml, .dagitty, Tetrad's .txt); may be repeated",
+    )
+    add("--focus", metavar="COLUMN", help="print and draw only this column's surroundings")
+
+
+def _knowledge(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what is known").add_argument
+    arrow: dict[str, Any] = {"nargs": 2, "action": "append", "metavar": ("CAUSE", "EFFECT")}
     add("--forbidden", "--forbid", help="forbid an arrow; may be repeated", **arrow)
     add("--required", "--require", help="require an arrow; may be repeated", **arrow)
     add(
+        "--tiers",
         "--tier",
-        dest="tiers",
+        help="one tier; repeat it, earliest first",
+        **COLUMNS | {"action": "append"},
+    )
+    add("--knowledge", type=Path, metavar="FILE", help="a knowledge file in Tetrad's format")
+
+
+def _rows(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("experiments, time series and repeated measures").add_argument
+    add("--context", help="columns that name each row's experiment, site or batch", **COLUMNS)
+    add(
+        "--targets",
         nargs="+",
         action="append",
-        metavar="COLUMN",
-        help="a tier; repeat it, earliest first",
+        metavar=("CONDITION", "COLUMN"),
+        help="a condition, then the columns that it acts on; may be repeated",
     )
-    add("--procedure", choices=["adaptive", "paper"], help="the test's procedure (adaptive)")
-    add("--dim", type=int, help="the paper's procedure: sufficient predictors (2)")
-    add("--n-clusters", type=int, help="the paper's procedure: K-means clusters (n / 10)")
-    add("--n-permutations", type=int, help="the paper's procedure: permutations (199)")
-    add("--cache-path", type=Path, metavar="FILE", help="keep p-values here, and resume from them")
-    add("--memory-mb", type=float, help="the bound on reused work, per process (512)")
+    add("--lags", type=int, metavar="N", help="the longest lag; 0 says that rows are independent")
+    add("--time", metavar="COLUMN", help="each row's time (the order of the rows)")
+    _groups(add)
+
+
+def _groups(add: Any) -> None:
+    add("--groups", metavar="COLUMN", help="each row's person, school or site")
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", type=Path, metavar="FILE", help=TABLE_HELP)
+    add(
+        "graph",
+        type=Path,
+        metavar="GRAPH",
+        help="a DOT, dagitty, Tetrad or GraphML file, a CSV of edges, or a saved result",
+    )
+    add("--alpha", type=float, help="the level of the check (0.05)")
+    _groups(add)
+    add(
+        "--out",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="write the tests (.csv), a report (.html) or a picture (.pdf, .svg, .png)",
+    )
+
+
+def _show(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("result", type=Path, metavar="FILE", help="what --out FILE.json wrote")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--to-dag", action="store_true", help="one DAG of the class, in place of the graph")
+    add(
+        "--adjustment-set",
+        nargs=2,
+        metavar=("CAUSE", "EFFECT"),
+        help="print the columns to adjust for, one a line",
+    )
+    add("--score", type=Path, metavar="GRAPH", help="print the scores against a reference graph")
+    add("--plot-edge", nargs=2, metavar=("A", "B"), help="draw this pair's curve, into --out")
+    parser.add_argument("--lag", type=int, help="the cause's lag, for the pair of a time series")
 
 
 def _compare(parser: argparse.ArgumentParser) -> None:
@@ -88,20 +174,37 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="keep results here, and resume from them")
 
 
-def _shared(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--seed", type=int, help="seeds whatever is drawn at random (0)")
-    add("--n-jobs", type=int, help="worker processes; -1 is all cores (1)")
-    add("--quiet", dest="progress", action="store_false", help="show no progress bar")
+def _reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the table").add_argument
-    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
-    add("--categorical", help="columns of numbers that are unordered categories", **columns)
-    add("--exclude", help="columns to leave out", **columns)
+    add("--categorical", help="columns of numbers that are unordered categories", **COLUMNS)
+    add("--exclude", help="columns to leave out", **COLUMNS)
+    add("--missing", help="further marks of a missing value", **COLUMNS | {"metavar": "MARK"})
     add(
         "--decimal",
         choices=[".", ","],
         metavar="MARK",
         help="the decimal mark, . or , if the file is ambiguous",
     )
+    add("--day-first", dest="dayfirst", action="store_true", help="01/02 is 1 February")
+    add("--month-first", dest="dayfirst", action="store_false", help="01/02 is January 2")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
-    add("--encoding", help="the file's encoding (UTF-8)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", help="the file's encoding (UTF-8)")
+
+
+def _test(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the test").add_argument
+    count: dict[str, Any] = {"type": int, "metavar": "N"}
+    add("--procedure", choices=["adaptive", "paper"], help="the test's procedure (adaptive)")
+    add("--dim", help="the paper's procedure: sufficient predictors (2)", **count)
+    add("--n-clusters", help="the paper's procedure: K-means clusters (n / 10)", **count)
+    add("--n-permutations", help="the paper's procedure: permutations (199)", **count)
+    add("--cache-path", type=Path, metavar="FILE", help="keep p-values here, and resume from them")
+    add("--memory-mb", type=float, metavar="MB", help="the bound on reused work, a process (512)")
+
+
+def _running(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("running").add_argument
+    add("--seed", type=int, metavar="N", help="seeds whatever is drawn at random (0)")
+    add("--n-jobs", type=int, metavar="N", help="worker processes; -1 is all cores (1)")
+    add("--quiet", dest="progress", action="store_false", help="show no progress bar")

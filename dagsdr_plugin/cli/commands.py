@@ -1,0 +1,144 @@
+"""What each command does with its options. Each imports only what it needs."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..results.discovery import Discovery
+
+Options = dict[str, Any]
+
+READING = ("exclude", "missing", "decimal", "dayfirst", "header", "sheet", "encoding")
+# The options that name a file which must not be lost.
+INPUTS = {
+    "data": "the table itself",
+    "graph": "the graph",
+    "result": "the saved result",
+    "score": "the reference graph",
+    "knowledge": "the knowledge file",
+    "cache_path": "the file of p-values",
+}
+
+
+def say(kind: str, message: object) -> None:
+    """Write one line to standard error."""
+    print(f"dagsdr: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
+
+
+def discover(options: Options) -> None:
+    from ..analysis.discover import discover as search
+
+    outputs, focus = _outputs(options), options.pop("focus", None)
+    _read_data(options)
+    if focus is not None and focus not in options["data"].columns:
+        raise ValueError(f"--focus: there is no column {focus!r}")
+    if "targets" in options:
+        options["targets"] = _targets(options["targets"])
+    _present(search(**options), outputs, focus)
+
+
+def check(options: Options) -> None:
+    from ..analysis.check import check_graph
+    from ..results.export import CHECK_WRITERS
+
+    outputs = _outputs(options, CHECK_WRITERS)
+    _read_data(options)
+    result = check_graph(**options)
+    _print([result])
+    for path in outputs:
+        result.save(path)
+
+
+def show(options: Options) -> None:
+    from ..results.discovery import Discovery
+
+    outputs, result = _outputs(options), Discovery.load(options["result"])
+    lag = {"lag": options["lag"]} if "lag" in options else {}
+    if "adjustment_set" in options:
+        found = result.adjustment_set(*options["adjustment_set"], **lag)
+        _print(sorted(map(str, found)))
+        if not found:
+            say("note", "the effect needs no adjustment")
+    else:
+        _present(result, outputs, options.get("focus"))
+
+
+def compare(options: Options) -> None:
+    from ..data.reading import read_edges
+    from ..harness.run import compare as run
+
+    _read_data(options)
+    if "edges" in options and "data" in options:
+        options["edges"] = read_edges(options["edges"], list(options["data"].columns))
+    if "methods" in options:
+        options["methods"] = [name for item in options["methods"] for name in item.split(",")]
+    _print([run(**options)])
+
+
+def doctor(options: Options) -> None:
+    from ..r.doctor import examine
+
+    _print(examine())
+
+
+def _outputs(options: Options, *writers: Any) -> list[Path]:
+    """Take out the files to write, refusing before any work those that cannot or must not be."""
+    if "out" not in options:
+        return []
+    from ..results.export import check_destination
+
+    outputs = [check_destination(path, *writers) for path in options.pop("out")]
+    for name in INPUTS.keys() & options.keys():
+        source = options[name]
+        for path in outputs:
+            linked = path.exists() and source.exists() and path.samefile(source)
+            if linked or path.resolve() == source.resolve():
+                raise ValueError(f"--out would overwrite {INPUTS[name]}")
+    return outputs
+
+
+def _read_data(options: Options) -> None:
+    """Replace the file, and the options for reading it, by the table."""
+    from ..data.reading import read_table
+
+    how = {name: options.pop(name) for name in READING if name in options}
+    if "data" in options:
+        options["data"] = read_table(options["data"], options.get("categorical", ()), **how)
+
+
+def _targets(listed: list[list[str]]) -> dict[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for condition, *columns in listed:
+        if not columns:
+            raise ValueError(f"--targets {condition}: name the columns that the condition acts on")
+        targets.setdefault(condition, []).extend(columns)
+    return targets
+
+
+def _present(result: "Discovery", outputs: list[Path], focus: str | None) -> None:
+    lines = list(_lines(result, focus))
+    _print(lines)
+    if not lines:
+        where = "" if focus is None else f" of {focus!r}"
+        say("note", f"no edges{where} at alpha {result.alpha}")
+    for path in outputs:
+        result.save(path) if focus is None else result.save(path, focus=focus)
+
+
+def _lines(result: "Discovery", focus: str | None) -> Iterator[str]:
+    for line, edge in zip(str(result).splitlines(), result.edges.to_dict("records"), strict=False):
+        if focus is None or focus in (edge["source"], edge["target"]):
+            if "stability" in edge:
+                line += "  (edge {stability:.2f}, direction {direction_stability:.2f})".format(**edge)
+            yield line
+
+
+def _print(lines: Iterable[object]) -> None:
+    try:
+        for line in lines:
+            print(line, flush=True)
+    except BrokenPipeError:  # A reader such as `head` has had enough. The files are still wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
