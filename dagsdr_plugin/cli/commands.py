@@ -129,10 +129,12 @@ def _present(result: "Discovery", outputs: list[Path], focus: str | None) -> Non
 
 
 def _lines(result: "Discovery", focus: str | None) -> Iterator[str]:
-    for line, edge in zip(str(result).splitlines(), result.edges.to_dict("records"), strict=False):
+    for line, edge in zip(result.lines(), result.edges.to_dict("records"), strict=True):
         if focus is None or focus in (edge["source"], edge["target"]):
             if "stability" in edge:
-                line += "  (edge {stability:.2f}, direction {direction_stability:.2f})".format(**edge)
+                line += "  (edge {stability:.2f}, direction {direction_stability:.2f})".format(
+                    **edge
+                )
             yield line
 
 

@@ -1,12 +1,12 @@
 """Runs a command, and turns a user's mistake, a signal or a lack of memory into one line."""
 
+import atexit
 import gc
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
 
 from . import commands
 from .commands import say
@@ -14,6 +14,8 @@ from .parser import build_parser
 
 # Shells report a process that a signal ended as this plus the signal's number.
 SIGNALLED = 128
+# Python's own 700 spends a tenth of a small run on collecting nothing.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Terminated(KeyboardInterrupt):
@@ -21,7 +23,9 @@ class Terminated(KeyboardInterrupt):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command line and return its status."""
+    """Run a command line, by default that of this process, and return its status."""
+    if arguments is None:
+        _own_the_process()
     options = vars(build_parser().parse_args(arguments))
     command = getattr(commands, options.pop("command"))
     try:
@@ -41,8 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def run() -> NoReturn:
-    """Be the ``dagsdr`` process: ``main``, with the settings that are a whole process's."""
+def _own_the_process() -> None:
+    """Make the settings that belong to a whole process."""
 
     def terminate(*_: object) -> None:
         raise Terminated
@@ -50,9 +54,7 @@ def run() -> NoReturn:
     signal.signal(signal.SIGTERM, terminate)
     # The tests use one thread each, and idle BLAS threads cost start-up time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make a million objects that never die. Looking them over would take a tenth of a
-    # small run, and again as the process ends.
-    gc.set_threshold(100_000)
-    status = main()
-    gc.freeze()
-    sys.exit(status)
+    # Imports make a great many objects that never die. The collector would look them over again
+    # and again, and once more as the process ends.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

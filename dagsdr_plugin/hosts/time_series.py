@@ -112,9 +112,7 @@ class SeriesTest(CondIndTest):  # type: ignore[misc]
         for variable, lag in nodes:
             if variable not in vectors or lag > 0:
                 raise ValueError(f"{(variable, lag)} is not a variable at a lag of 0 or less")
-        return tuple(
-            dict.fromkeys((j, shift + lag) for i, lag in nodes for j, shift in vectors[i])
-        )
+        return tuple(dict.fromkeys((j, shift + lag) for i, lag in nodes for j, shift in vectors[i]))
 
     def _table(self, nodes: Sequence[Node], tau_max: int, cut_off: str) -> "LaggedTable":
         frame = self.dataframe
@@ -176,7 +174,9 @@ class LaggedTable:
             masks = lagged({name: frame.mask[name] for name in frame.values})
             copies.append(np.where(np.hstack(masks), np.nan, copies[0]))
         names = [f"{_name(frame, j)}[t{lag or ''}]" for j, lag in nodes]
-        types = [np.zeros((1, frame.Ndata))] if frame.data_type is None else frame.data_type.values()
+        types = (
+            [np.zeros((1, frame.Ndata))] if frame.data_type is None else frame.data_type.values()
+        )
         discrete = np.vstack(list(types)).all(axis=0)
         self.tester = _tester(
             [column for values in copies for column in zip(names, values, strict=True)],
