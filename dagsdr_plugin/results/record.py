@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..data.table import Columns, Table, column_index
 from ..data.variables import Node
-from ..graph.drawn import ARROW, ENDS
+from ..graph.drawn import ARROW, ENDS, lagged
 from ..graph.graphs import Graph, Pair
 from ..search.problem import Tested
 from .curves import Curve, Fitter
@@ -133,7 +133,3 @@ class Record:
 
     def line(self, edge: Edge) -> str:
         return f"{self.label(edge.a)} {edge.mark} {self.label(edge.b)}"
-
-
-def lagged(name: Any, lag: int) -> Any:
-    return f"{name}[t-{lag}]" if lag else name

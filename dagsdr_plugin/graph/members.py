@@ -1,0 +1,82 @@
+"""One graph of the class that a CPDAG or PAG stands for, and the independences that it implies."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
+
+from .graphs import Graph, Mark, nearest_dag
+
+
+def member(graph: Graph) -> Graph:
+    """Return a DAG of a CPDAG's class, or an ancestral graph of a PAG's.
+
+    ``o->`` becomes ``-->``, and ``o-o`` is directed like ``---``, without a new collider (Zhang,
+    Artificial Intelligence 172, 2008, theorem 2). ``<->`` stays.
+    """
+    partly, confounded = Graph(graph.size), []
+    for a, b in graph.pairs():
+        marks = graph.ends[b][a], graph.ends[a][b]
+        if marks == (Mark.HEAD, Mark.HEAD):
+            confounded.append((a, b))
+        else:
+            partly.join(a, b, *(mark if mark is Mark.HEAD else Mark.TAIL for mark in marks))
+    one = nearest_dag(partly)
+    for a, b in confounded:
+        one.join(a, b, Mark.HEAD, Mark.HEAD)
+    return one
+
+
+class Independences:
+    """Separating sets of observed nodes, in a graph whose edges are ``-->`` and ``<->``.
+
+    ``tied`` nodes may depend on each other in any way, as in ``separation``.
+    """
+
+    def __init__(self, graph: Graph, hidden: Collection[int] = (), tied: Collection[int] = ()):
+        self.graph, self.observed = graph, set(range(graph.size)) - set(hidden)
+        self.ancestors = [graph.ancestors([node]) for node in range(graph.size)]
+        # A family is a node with its parents. A hidden cause is a further, negative node.
+        self.parents = [set(parents) for parents in graph.parents]
+        confounded = [
+            (a, b) for a, b in graph.pairs() if graph.ends[a][b] is graph.ends[b][a] is Mark.HEAD
+        ]
+        self.children: dict[int, Collection[int]] = dict(enumerate(graph.children))
+        for cause, effects in enumerate([*confounded, tuple(tied)], 1):
+            self.children[-cause] = effects
+            for effect in effects:
+                self.parents[effect].add(-cause)
+
+    def __iter__(self) -> Iterator[tuple[int, int, Sequence[int]]]:
+        """Yield (a, b, set) once for each pair of observed nodes that some set separates."""
+        for a, b in combinations(sorted(self.observed), 2):
+            if not self.graph.adjacent(a, b) and (given := self.separator(a, b)) is not None:
+                yield a, b, given
+
+    def separator(self, a: int, b: int) -> tuple[int, ...] | None:
+        """Return a set that separates a from b but for an edge between them, or None.
+
+        Without hidden nodes it is the parents of the later end, so the independences are the
+        ordered Markov property, pair by pair. If either end could be the later, the smaller set
+        gives the more exact test.
+        """
+        ways = [(u, v) for u, v in ((a, b), (b, a)) if u not in self.ancestors[v]]
+        sets = [given for way in ways if (given := self._blanket(*way)) is not None]
+        return min(sets, key=len, default=None)
+
+    def _blanket(self, node: int, other: int) -> tuple[int, ...] | None:
+        """Return the observed nodes that border on ``node`` in the moral graph of both's ancestors.
+
+        If any set separates the two, this one does (Tian, Paz and Pearl, 1998).
+        """
+        first, second = self.ancestors[node], self.ancestors[other]
+        seen, stack = {node}, [node]
+        while stack:
+            at = stack.pop()
+            near = set(self.parents[at]) if at >= 0 else set()
+            if at == node:
+                near.discard(other)
+            for child in self.children[at]:
+                if child in first or child in second:
+                    near |= {child} | self.parents[child] - ({other} if child == node else set())
+            stack += near - seen - self.observed
+            seen |= near
+        return None if other in seen else tuple(sorted(seen & self.observed - {node}))
