@@ -6,8 +6,7 @@ from .skeleton import find_skeleton
 
 
 def pc_search(problem: Problem) -> Found:
-    """Return the CPDAG that the tests imply."""
-    size, knowledge = problem.table.n_columns, problem.knowledge
-    skeleton = find_skeleton(size, problem.ask, problem.alpha, problem.max_depth, knowledge)
-    graph, support = orient(skeleton, problem.ask, problem.max_depth, knowledge)
+    """Return the CPDAG that the tests and the knowledge imply."""
+    skeleton = find_skeleton(problem)
+    graph, support = orient(skeleton)
     return Found(graph, skeleton.largest, support)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagsdr_plugin import discover
-from dagsdr_plugin.execution.schedule import Schedule, answer
+from dagsdr_plugin.execution.pool import Pool
+from dagsdr_plugin.execution.schedule import Schedule
 from dagsdr_plugin.harness.models import simulate
 from dagsdr_plugin.independence import adaptive as procedure
 from dagsdr_plugin.independence.tester import Tester as Core
@@ -16,10 +17,10 @@ JOBS = [((a, b), [(c,) for c in range(7) if c not in (a, b)]) for b in range(7) 
 
 
 def ask(tester, stop, eager=False):
-    def spread(stop, batches):
-        return (answer(tester, batch, stop) for batch in (list(batches) if eager else batches))
+    def spread(function, batches):
+        return (function(tester, batch) for batch in (list(batches) if eager else batches))
 
-    return list(Schedule(tester, False, 1, spread)(JOBS, stop, ""))
+    return list(Schedule(tester, Pool(spread))(JOBS, stop, ""))
 
 
 @given(st.floats(0.01, 0.99), st.floats(0.01, 0.99))

@@ -3,9 +3,15 @@
 from itertools import combinations, permutations
 
 import networkx as nx
+import numpy as np
 from hypothesis import strategies as st
 
+from dagsdr_plugin.data.table import Table
 from dagsdr_plugin.graph.graphs import Graph
+from dagsdr_plugin.graph.knowledge import Knowledge
+from dagsdr_plugin.graph.separation import separated
+from dagsdr_plugin.independence.result import Verdict
+from dagsdr_plugin.search.problem import Problem
 
 
 @st.composite
@@ -14,6 +20,40 @@ def dags(draw, largest=8):
     dag = nx.empty_graph(len(order), nx.DiGraph)
     dag.add_edges_from(edge for edge in combinations(order, 2) if draw(st.booleans()))
     return dag
+
+
+@st.composite
+def true_knowledge(draw, dag):
+    def some(items):
+        return frozenset(item for item in items if draw(st.integers(0, 3)) == 3)
+
+    order = [node for node in nx.topological_sort(dag) if draw(st.booleans())]
+    cut = draw(st.integers(0, len(order)))
+    return Knowledge(
+        some(arrow for arrow in permutations(dag, 2) if arrow not in dag.edges),
+        some(dag.edges),
+        some(node for node in dag if not dag.in_degree(node) and node not in order),
+        (frozenset(order[:cut]), frozenset(order[cut:])),
+    )
+
+
+def oracle(dag):
+    graph = as_graph(dag)
+    return lambda a, b, given: float(separated(graph, a, b, given))
+
+
+def posed(size, test, knowledge=None, max_depth=None):
+    """A problem whose p-values come from ``test``, at the level 0.5."""
+
+    def ask(jobs, stop, label):
+        for edge, sets in list(jobs):
+            for given in sets:
+                yield edge, given, (verdict := Verdict(test(*edge, given)))
+                if verdict.pvalue > stop:
+                    break
+
+    table = Table.from_data(np.random.default_rng(0).normal(size=(60, size)))
+    return Problem(table, ask, 0.5, max_depth, knowledge or Knowledge())
 
 
 def as_graph(dag):
