@@ -146,6 +146,24 @@ class Graph:
         return matrix
 
 
+def premises(graph: Graph, a: int, b: int, untested: Collection[Pair] = ()) -> Iterator[list[Pair]]:
+    """Yield each list of arrows that implies a -> b, by the four rules of Meek (UAI 1995)."""
+
+    def apart(c: int, d: int) -> bool:
+        return c != d and not graph.adjacent(c, d) and pair(c, d) not in untested
+
+    into = graph.parents[b]
+    yield from ([(c, a)] for c in sorted(graph.parents[a]) if apart(c, b))
+    yield from ([(a, c), (c, b)] for c in sorted(graph.children[a] & into))
+    for c, d in combinations(sorted(graph.open[a] & into), 2):
+        if apart(c, d):
+            yield [(c, b), (d, b)]
+    for c in sorted(graph.neighbours(a) & into):
+        yield from (
+            [(d, c), (c, b)] for d in sorted(graph.open[a] & graph.parents[c]) if apart(d, b)
+        )
+
+
 def apply_meek_rules(
     graph: Graph, order: Iterable[Pair], untested: Collection[Pair] = ()
 ) -> dict[Pair, list[Pair]]:
@@ -154,22 +172,6 @@ def apply_meek_rules(
     Return each new arrow with the arrows that imply it. An edge implied both ways stays
     undirected. A triple whose ends are ``untested`` may be a collider, so it implies nothing.
     """
-
-    def apart(a: int, b: int) -> bool:
-        return not graph.adjacent(a, b) and pair(a, b) not in untested
-
-    def premises(a: int, b: int) -> Iterator[list[Pair]]:
-        into = graph.parents[b]
-        yield from ([(c, a)] for c in sorted(graph.parents[a]) if apart(c, b))
-        yield from ([(a, c), (c, b)] for c in sorted(graph.children[a] & into))
-        for c, d in combinations(sorted(graph.open[a] & into), 2):
-            if apart(c, d):
-                yield [(c, b), (d, b)]
-        for c in sorted(graph.neighbours(a) & into):
-            yield from (
-                [(d, c), (c, b)] for d in sorted(graph.open[a] & graph.parents[c]) if apart(d, b)
-            )
-
     implied: dict[Pair, list[Pair]] = {}
     edges, count = list(order), -1
     while len(implied) > count:
@@ -179,7 +181,7 @@ def apply_meek_rules(
             ways = [
                 (arrow, why)
                 for arrow in (edge, edge[::-1])
-                if (why := next(premises(*arrow), None))
+                if (why := next(premises(graph, *arrow, untested), None))
             ]
             if len(ways) == 1 and graph.direct(*ways[0][0]):
                 implied.update(ways)
