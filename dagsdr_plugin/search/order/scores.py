@@ -1,0 +1,149 @@
+"""The two scores of a node given its parents: a quick one, and its likelihood in full."""
+
+from collections.abc import Iterable
+from functools import cache
+from math import log
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints
+from ...graph.graphs import Pair
+from ...numerics.algebra import solve
+from .additive import Additive, Regression
+from .continuous import continuous_cost
+from .discrete import logit_gain, table_gain
+from .ordering import Fit, Parents
+
+# A child is fitted apart in the levels of its contexts if each has at least so many rows.
+STRATUM_ROWS = 20
+# The likelihood tries a change that the quick score says would lose less than this many prices of
+# a parent; and dropping a parent, if that would lose less than this share of the node's gain.
+NEAR_MISS, MINOR_SHARE = 0.5, 0.25
+
+
+class Scores:
+    """Costs of nodes with sets of parents, each computed once.
+
+    Attributes
+    ----------
+    allowed : ``[b, a]`` tells whether a may be a parent of b.
+    fixed : the neighbours that each node must keep.
+    suspects : the columns that the likelihood always tries as each node's parents.
+    """
+
+    def __init__(self, additive: Additive, allowed: Bools, contexts: frozenset[int]) -> None:
+        self.additive, self.terms, self.contexts = additive, additive.terms, contexts
+        self.allowed = np.ascontiguousarray(allowed.T)
+        self.fixed: list[set[int]] = [set() for _ in allowed]
+        self.suspects: list[set[int]] = [set(contexts) for _ in allowed]
+        self.regression = cache(self._regression)
+        self.quick, self.full = cache(self._quick), cache(self._full)
+        self.likelihood = cache(self._likelihood)
+
+    def suspect(self, pairs: Iterable[Pair]) -> None:
+        """Have the likelihood try an edge between each of these pairs."""
+        for a, b in pairs:
+            self.suspects[a].add(b)
+            self.suspects[b].add(a)
+        self.full.cache_clear()
+
+    def decide(self, joined: Iterable[Pair], apart: Iterable[Pair]) -> None:
+        """Keep an edge, in either direction, between some pairs, and none between others."""
+        for a, b in joined:
+            self.fixed[a].add(b)
+            self.fixed[b].add(a)
+        for a, b in apart:
+            self.allowed[a, b] = self.allowed[b, a] = False
+        self.quick.cache_clear()
+        self.full.cache_clear()
+
+    def _regression(self, node: int, parents: Parents) -> tuple[Regression, list[int]]:
+        """Return the additive fit, with ``changes`` cut to the listed columns."""
+        if not len(self.terms.children[node].responses):
+            return Regression(0.0, np.empty(0, int), 0, np.empty(0)), []
+        fit = self.additive(node, parents)
+        changes = fit.changes
+        columns = np.flatnonzero(changes > -np.inf)
+        columns = columns[np.argsort(-changes[columns].round(6), kind="stable")]
+        return fit._replace(changes=changes[columns]), columns.tolist()
+
+    def _quick(self, node: int, parents: Parents) -> Fit:
+        fit, columns = self.regression(node, parents)
+        return self._fit(node, parents, fit.cost, columns[: np.count_nonzero(fit.changes > 0)])
+
+    def _full(self, node: int, parents: Parents) -> Fit:
+        fit, columns = self.regression(node, parents)
+        near = -NEAR_MISS * self.additive.parent_price
+        minor = min(near, MINOR_SHARE * fit.cost)
+        tried = [
+            u
+            for u, change in zip(columns, fit.changes.tolist(), strict=True)
+            if change > (minor if u in parents else near)
+        ]
+        tried += sorted(self.suspects[node] - {*tried})
+        return self._fit(node, parents, self.likelihood(node, parents), tried)
+
+    def _fit(self, node: int, parents: Parents, cost: float, changes: list[int]) -> Fit:
+        allowed, kept = self.allowed[node], self.fixed[node] & parents
+        return Fit(parents, cost, tuple(u for u in changes if allowed[u] and u not in kept))
+
+    def _likelihood(self, node: int, parents: Parents) -> float:
+        child = self.terms.children[node]
+        if not parents or not len(child.responses):
+            return 0.0
+        cost = (
+            self._discrete(node, parents) if child.discrete else self.continuous(node, parents)[0]
+        )
+        return cost + self.additive.parent_price * len(parents)
+
+    def _discrete(self, node: int, parents: Parents) -> float:
+        """Return the lesser cost of a logit model and, if the parents are discrete, a table."""
+        terms, additive, child = self.terms, self.additive, self.terms.children[node]
+        listed, chosen = np.array(sorted(parents)), self.regression(node, parents)[0].terms
+        gram, cross = additive.gram[np.ix_(chosen, chosen)], additive.cross[node][:, chosen]
+        indices = np.array([solve(gram, row) for row in cross]) @ terms.functions[chosen]
+        gain = logit_gain(terms.levels[node], terms.n_levels[node], indices, child.categorical)
+        cost = additive.term_price * cross.size - gain
+        if terms.n_levels[listed].all():
+            cost = min(cost, -table_gain(terms.levels, terms.n_levels, node, listed))
+        return cost
+
+    def continuous(self, node: int, parents: Parents) -> tuple[float, Floats]:
+        """Return a continuous child's cost and noise, on the better of its scales."""
+        terms, child = self.terms, self.terms.children[node]
+        splits: list[tuple[Parents, list[Ints]]] = [(parents, [child.rows])]
+        if contexts := sorted(parents & self.contexts):
+            cells = np.unique(terms.levels[contexts][:, child.rows], axis=1, return_inverse=True)[1]
+            if np.bincount(cells).min() >= STRATUM_ROWS:
+                strata = [child.rows[cells == k] for k in range(cells.max() + 1)]
+                splits.append((parents - self.contexts, strata))
+        models = []
+        for inputs, strata in splits:
+            parts = [self._inputs(inputs, rows) for rows in strata]
+            for response, handicap in zip(child.responses, child.handicaps, strict=True):
+                # Each further stratum has a mean and a spread of its own.
+                cost = handicap + 2 * self.additive.term_price * (len(strata) - 1)
+                cost += len(child.rows) * log(len(child.rows))
+                noise = np.zeros(terms.n)
+                for rows, part in zip(strata, parts, strict=True):
+                    own, noise[rows] = continuous_cost(
+                        response[rows], *part, self.additive.term_price
+                    )
+                    cost += own
+                models.append((cost, noise))
+        return min(models, key=lambda model: model[0])
+
+    def _inputs(self, parents: Parents, rows: Ints) -> tuple[Floats, Ints, Floats]:
+        """Return ``continuous_cost``'s curves, their frequencies, and its factors."""
+        terms, listed = self.terms, sorted(parents)
+        spans = [range(terms.starts[u], terms.starts[u + 1]) for u in listed]
+        frequency = [
+            0 if terms.unordered[u] else f - span.start
+            for u, span in zip(listed, spans, strict=True)
+            for f in span
+        ]
+        curves = terms.functions[[f for span in spans for f in span]]
+        factors = terms.bounded[listed].reshape(-1, terms.n)
+        if len(rows) < terms.n:
+            curves, factors = curves.take(rows, axis=1), factors.take(rows, axis=1)
+        return curves, np.array(frequency, np.int64), factors

@@ -1,0 +1,117 @@
+"""The order search from end to end."""
+
+from dataclasses import replace
+from math import inf
+
+from scipy.special import expit
+
+from ...graph.graphs import Graph, Mark, Pair, equivalence_class, nearest_dag
+from ...graph.knowledge import Knowledge
+from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support
+from .additive import Additive
+from .checks import Checks, adding_level
+from .drawing import withdraw
+from .ordering import Ordering, Parents
+from .rivals import improve, margins
+from .scores import Scores
+from .screen import scan
+from .terms import Terms
+
+# The score uses at most so many rows, and the scan for further edges so many values of the table.
+SCORE_ROWS, SCAN_VALUES = 5_000, 4_000_000
+# An arrow is drawn from this confidence.
+SURE = 0.8
+
+
+def order_search(problem: Problem) -> Found:
+    """Find the best DAG by its score, let the test correct its edges, and draw its sure arrows."""
+    table, knowledge = problem.table, problem.knowledge
+    scores = _scores(problem)
+    ordering = _best_order(problem, scores)
+    rows = SCAN_VALUES // max(table.n_columns, 1)
+    longer = min(table.n_rows, rows) > SCORE_ROWS
+    checks = Checks(problem, ordering, Additive(Terms(table, rows)) if longer else scores.additive)
+    scores.decide(checks.added, checks.dropped)
+    ordering = Ordering(scores.full, ordering.order, checks.parents, knowledge)
+    graph, support, dag = _drawn(problem, scores, ordering)
+    return Found(graph, checks.tests, support, dag)
+
+
+def refine(problem: Problem, found: Found) -> Found:
+    """Keep the edges that another search has found, and direct them by the score."""
+    scores, size, start = _scores(problem), problem.table.n_columns, nearest_dag(found.graph)
+    scores.allowed &= found.graph.marks() > 0
+    scores.decide(start.pairs(), ())
+    parents = [frozenset(own) for own in start.parents]
+    order = _sorted(list(range(size)), parents, Knowledge())
+    ordering = Ordering(scores.full, order, parents, problem.knowledge)
+    ordering = improve(ordering, scores.additive.parent_price)
+    graph, support, _ = _drawn(problem, scores, ordering)
+    return replace(found, graph=graph, support=support)
+
+
+def _scores(problem: Problem) -> Scores:
+    allowed = problem.knowledge.allowed(problem.table.n_columns)
+    scores = Scores(Additive(Terms(problem.table, SCORE_ROWS)), allowed, problem.contexts)
+    scores.decide(problem.knowledge.required, ())
+    return scores
+
+
+def _best_order(problem: Problem, scores: Scores) -> Ordering:
+    size, knowledge, price = (
+        problem.table.n_columns,
+        problem.knowledge,
+        scores.additive.parent_price,
+    )
+    required = [frozenset(a for a, b in knowledge.required if b == node) for node in range(size)]
+    free = [node for node in range(size) if node not in knowledge.exogenous]
+    starts = []
+    for step in (1, -1):
+        order = _sorted(list(range(size))[::step], required, knowledge)
+        start = Ordering(scores.quick, order, required, knowledge)
+        start.mend_all()
+        for _ in range(2):
+            start.settle(free[::step], inf)
+        starts.append(improve(start, price))
+    best = min(starts, key=lambda start: round(start.cost, 2))
+    missed = scan(scores.additive, best.parents, free, 3 * adding_level(problem))
+    scores.suspect((a, b) for a, b in missed if best.place[a] < best.place[b])
+    best = Ordering(scores.full, best.order, best.parents, knowledge)
+    best.mend_all()
+    return improve(best, price)
+
+
+def _sorted(nodes: list[int], parents: list[Parents], knowledge: Knowledge) -> list[int]:
+    """Reorder nodes just enough to respect the tiers, and to put parents before their children."""
+    tier = {node: k for k, members in enumerate(knowledge.tiers) for node in members}
+    tier |= dict.fromkeys(knowledge.exogenous, -1)
+    order: dict[int, None] = {}
+    stack = sorted(nodes, key=lambda node: tier.get(node, len(knowledge.tiers)))[::-1]
+    while stack:
+        if missing := sorted(parents[stack[-1]] - order.keys()):
+            stack += missing
+        else:
+            order[stack.pop()] = None
+    return list(order)
+
+
+def _drawn(
+    problem: Problem, scores: Scores, ordering: Ordering
+) -> tuple[Graph, dict[Pair, Support], Graph]:
+    """Return the graph of sure arrows, their support, and the DAG."""
+    dag = Graph(problem.table.n_columns)
+    for a, b in ordering.arrows():
+        dag.join(a, b, Mark.TAIL, Mark.HEAD)
+    compelled = equivalence_class(dag.size, dag.arrows())
+    support, worth = {}, {}
+    for (a, b), margin in margins(ordering, scores.additive.parent_price).items():
+        confidence = float(expit(margin / 4))
+        if not problem.knowledge.allows(b, a):
+            support[a, b], worth[a, b] = Support(KNOWLEDGE, inf, 1.0), inf
+            continue
+        basis = TESTS if b in compelled.children[a] else NOISE_MODEL
+        support[a, b], worth[a, b] = Support(basis, margin, confidence), confidence - SURE
+        if basis == NOISE_MODEL and not problem.refine:
+            worth[a, b] = -1.0
+    graph = withdraw(dag, worth)
+    return graph, {arrow: support[arrow] for arrow in graph.arrows()}, dag
