@@ -10,14 +10,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
 from ..data.screening import screen
 from ..data.table import Table
+from ..data.variables import Node, Variables
 from ..execution.runner import running
+from ..graph.graphs import Graph
 from ..graph.knowledge import Knowledge
 from ..independence.tester import DEFAULT_MEMORY_MB, Options, Tester, check_integer, check_rows
 from ..progress import progress_bar
-from ..results.discovery import Discovery, build_result
+from ..results.assemble import build_result
+from ..results.discovery import Discovery
+from ..search.order import order_search, refine
 from ..search.pc import pc_search
 from ..search.problem import Found, Problem
 
@@ -34,6 +37,7 @@ def check_alpha(alpha: Any) -> float:
 
 @dataclass(frozen=True)
 class _Search:
+    method: str
     alpha: float
     max_depth: int | None
     knowledge: Knowledge
@@ -45,12 +49,12 @@ class _Search:
     def __call__(self, tester: Tester) -> Found:
         with running(tester, self.n_jobs, self.client, self.progress) as ask:
             table, knowledge = tester.table, self.knowledge
-            found = pc_search(Problem(table, ask, self.alpha, self.max_depth, knowledge))
+            problem = Problem(table, ask, self.alpha, self.max_depth, knowledge, self.refine)
+            if self.method == "order" and table.n_columns > 1:
+                return order_search(problem)
+            found = pc_search(problem)
             if self.refine and table.n_columns > 1:
-                from ..search.refine.decide import refine
-
-                graph, support = refine(table, found.graph, found.support, knowledge)
-                found = replace(found, graph=graph, support=support)
+                found = refine(problem, found)
         return found
 
 
@@ -164,7 +168,7 @@ def discover(
     of_test = Options(procedure, dim, n_clusters, n_permutations, seed)
     of_test.check_reaches(alpha)
     options = {**asdict(of_test), "memory_mb": memory_mb}
-    refine = bool(refine)
+    refine = method == "order" if refine is None else refine
     table = named_table(data, categorical)
     known = Knowledge.parse(table.names, forbidden, required, tiers)
     left_out, originals = screen(table)
@@ -176,13 +180,15 @@ def discover(
     # Searching in an order set by content is what makes the order of the columns irrelevant.
     columns = sorted(set(range(table.n_columns)) - set(left_out), key=table.digests.__getitem__)
     tester = Tester(table.select(columns), cache_path=cache_path, **options)
-    search = _Search(alpha, max_depth, known.among(columns), refine, n_jobs, client, progress)
+    search = _Search(
+        method, alpha, max_depth, known.among(columns), refine, n_jobs, client, progress
+    )
     found = search(tester)
     stability = _stability(search, tester, bootstrap, options) if bootstrap else None
+    variables = Variables(table, tester.table, tuple(map(Node, columns)), left_out, originals)
     return build_result(
-        table.names, columns, found, stability, left_out, originals, known,
-        alpha, len(tester.verdicts),
-    )  # fmt: skip
+        variables, found, known, stability, alpha, len(tester.verdicts), options=asdict(of_test)
+    )
 
 
 def named_table(data: Any, categorical: Any = None) -> Table:
@@ -199,15 +205,11 @@ def named_table(data: Any, categorical: Any = None) -> Table:
     return table
 
 
-def _stability(search: _Search, tester: Tester, resamples: int, options: Any) -> Floats:
-    """Return the share of resamples with i -> j at [0, i, j], and with i --- j at [1, i, j]."""
+def _stability(search: _Search, tester: Tester, resamples: int, options: Any) -> list[Graph]:
+    """Return the graph of each resample."""
     table, rng = tester.table, np.random.default_rng(tester.options.seed)
-    counts = np.zeros((2, table.n_columns, table.n_columns))
-    quiet = replace(search, progress=False)
+    quiet, graphs = replace(search, progress=False), []
     for _ in progress_bar(range(resamples), resamples, "Resamples", search.progress):
         rows = rng.choice(table.n_rows, round(RESAMPLE_SHARE * table.n_rows), replace=False)
-        matrix = quiet(
-            Tester(table.select(range(table.n_columns), rows), **options)
-        ).graph.adjacency()
-        counts += matrix > matrix.T, matrix & matrix.T
-    return counts / resamples
+        graphs.append(quiet(Tester(table.select(range(table.n_columns), rows), **options)).graph)
+    return graphs

@@ -1,5 +1,6 @@
 """What each node of the searched table stands for in the user's data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ from .table import Table
 class Node(NamedTuple):
     """A column of the user's table: as it is, ``lag`` steps earlier, or as one ``condition``.
 
-    A context column has a node for each of its conditions, which is 1 in that condition's rows.
+    A context column has a node for each of its conditions, which is 1 in that condition's rows;
+    or, with ``condition`` None, one node for all of them.
     """
 
     column: int
@@ -21,6 +23,13 @@ class Node(NamedTuple):
     def exogenous(self) -> bool:
         """Whether the node causes and is never caused."""
         return self.context or self.lag > 0
+
+    def label(self, names: Sequence[Any]) -> Any:
+        """Name the node: ``rain``, ``rain[t-2]`` or ``site=Lyon``."""
+        name = names[self.column]
+        if self.condition is not None:
+            return f"{name}={self.condition}"
+        return f"{name}[t-{self.lag}]" if self.lag else name
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,8 @@ class Variables:
     originals : by the user's column, the column of which it is a copy. Copies are left out.
     lags : the longest lag searched; 0 if the rows are not a time series.
     baselines : by context column, the condition with which the others are compared. It has no node.
+    controls : the last columns of ``searched``, which have no node and are held fixed in every
+        test between two columns: the time, its seasons, the series, and each context as a whole.
     """
 
     table: Table
@@ -45,6 +56,7 @@ class Variables:
     originals: dict[int, int] = field(default_factory=dict)
     lags: int = 0
     baselines: dict[int, Any] = field(default_factory=dict)
+    controls: tuple[int, ...] = ()
 
     @property
     def names(self) -> list[Any]:
@@ -65,11 +77,3 @@ class Variables:
         """Return the node of a user's column at a lag; None for a context or a column left out."""
         node = Node(column, lag)
         return self.nodes.index(node) if node in self.nodes else None
-
-    def label(self, node: int) -> Any:
-        """Name a node: ``rain``, ``rain[t-2]`` or ``site=Lyon``."""
-        column, lag, context, condition = self.nodes[node]
-        name = self.names[column]
-        if context:
-            return f"{name}={condition}"
-        return f"{name}[t-{lag}]" if lag else name
