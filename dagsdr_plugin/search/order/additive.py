@@ -170,14 +170,7 @@ def _regress(
             index[k] = starts[u] + k - bounds[b]
     best, scale, swept, taken = -np.inf, 0, gram, whole
     for s in range(max(len(handicaps), 1)):
-        matrix = np.zeros((size + width, size + width))
-        for i in range(size):
-            for j in range(size):
-                matrix[i, j] = gram[index[i], index[j]]
-            for t in range(width):
-                matrix[i, size + t] = matrix[size + t, i] = cross[s + t, index[i]]
-        for t in range(size, size + width):
-            matrix[t, t] = 1 + RIDGE
+        matrix = _bordered(gram, cross[s : s + width], index)
         net, chosen = _select(matrix, bounds, whole, width, entropy, n, term_price, curved)
         net -= handicaps[s] if len(handicaps) else 0.0
         if net > best:
@@ -272,3 +265,33 @@ def _additions(
             net = _best_run(block, count, width, left, unordered[u], entropy, n, term_price)[0]
             changes[u] = net - parent_price
     return changes
+
+
+@compiled
+def fitted(gram: Floats, cross: Floats, functions: Floats, terms: Ints) -> Floats:
+    """Return the responses' least-squares fits on some of the functions."""
+    size, width = len(terms), len(cross)
+    matrix, out = _bordered(gram, cross, terms), np.zeros((width, functions.shape[1]))
+    for k in range(size):
+        sweep(matrix, k)
+    for t in range(width):
+        for k in range(size):
+            weight, row = matrix[size + t, k], functions[terms[k]]
+            for a in range(len(row)):
+                out[t, a] += weight * row[a]
+    return out
+
+
+@compiled
+def _bordered(gram: Floats, cross: Floats, terms: Ints) -> Floats:
+    """Return the Gram matrix of some functions and, after them, the responses."""
+    size, width = len(terms), len(cross)
+    matrix = np.zeros((size + width, size + width))
+    for i in range(size):
+        for j in range(size):
+            matrix[i, j] = gram[terms[i], terms[j]]
+        for t in range(width):
+            matrix[i, size + t] = matrix[size + t, i] = cross[t, terms[i]]
+    for t in range(size, size + width):
+        matrix[t, t] = 1 + RIDGE
+    return matrix

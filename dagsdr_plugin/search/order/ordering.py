@@ -68,32 +68,34 @@ class Ordering:
             for u in fit.changes:
                 if u in fit.parents or (place[u] < limit) != (u == flipped):
                     other = score(node, fit.parents ^ {u})
+                    if other.cost > fit.cost and other.changes and u not in fit.parents:
+                        # A new parent may pay only in the place of one that stood for it.
+                        if (idle := other.changes[0]) in fit.parents:
+                            other = score(node, other.parents - {idle})
                     if other.cost < fit.cost - LEAST_GAIN:
                         fit = other
                         break
             else:
                 return fit
 
-    def settle(self, nodes: Iterable[int], hopeless: float) -> None:
+    def settle(self, nodes: Iterable[int]) -> None:
         """Move nodes to their best places, then those near the changes, until none moves."""
         waiting = dict.fromkeys(nodes)
         while waiting:
             node = next(iter(waiting))
             del waiting[node]
-            before = self._move(node, hopeless)
+            before = self._move(node)
             for other, old in before.items():
                 near = {other} | old.parents | self.fits[other].parents
                 waiting |= dict.fromkeys(sorted(near - {node}))
 
-    def _move(self, node: int, hopeless: float) -> dict[int, Fit]:
+    def _move(self, node: int) -> dict[int, Fit]:
         """Move a node to its best place. Return the earlier fits of the nodes that changed."""
         best, target, fits = -LEAST_GAIN, self.place[node], {}
         for step in (-1, 1):
             for place, change, changed in self._walk(node, step):
                 if change < best:
                     best, target, fits = change - LEAST_GAIN, place, dict(changed)
-                elif change > hopeless:
-                    break
         start = self.place[node]
         self.order.insert(target, self.order.pop(start))
         self._number(min(start, target), max(start, target) + 1)

@@ -8,8 +8,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...graph.graphs import Pair
-from ...numerics.algebra import solve
-from .additive import Additive, Regression
+from .additive import Additive, Regression, fitted
 from .continuous import continuous_cost
 from .discrete import logit_gain, table_gain
 from .ordering import Fit, Parents
@@ -19,6 +18,7 @@ STRATUM_ROWS = 20
 # The likelihood tries a change that the quick score says would lose less than this many prices of
 # a parent; and dropping a parent, if that would lose less than this share of the node's gain.
 NEAR_MISS, MINOR_SHARE = 0.5, 0.25
+LOGIT_PRICE = 1.67
 
 
 class Scores:
@@ -68,6 +68,8 @@ class Scores:
         return fit._replace(changes=changes[columns]), columns.tolist()
 
     def _quick(self, node: int, parents: Parents) -> Fit:
+        if self.terms.children[node].discrete:  # Least squares says too little of its likelihood.
+            return self.full(node, parents)
         fit, columns = self.regression(node, parents)
         return self._fit(node, parents, fit.cost, columns[: np.count_nonzero(fit.changes > 0)])
 
@@ -80,6 +82,8 @@ class Scores:
             for u, change in zip(columns, fit.changes.tolist(), strict=True)
             if change > (minor if u in parents else near)
         ]
+        if self.terms.children[node].discrete:
+            tried = columns
         tried += sorted(self.suspects[node] - {*tried})
         return self._fit(node, parents, self.likelihood(node, parents), tried)
 
@@ -100,10 +104,9 @@ class Scores:
         """Return the lesser cost of a logit model and, if the parents are discrete, a table."""
         terms, additive, child = self.terms, self.additive, self.terms.children[node]
         listed, chosen = np.array(sorted(parents)), self.regression(node, parents)[0].terms
-        gram, cross = additive.gram[np.ix_(chosen, chosen)], additive.cross[node][:, chosen]
-        indices = np.array([solve(gram, row) for row in cross]) @ terms.functions[chosen]
+        indices = fitted(additive.gram, additive.cross[node], terms.functions, chosen)
         gain = logit_gain(terms.levels[node], terms.n_levels[node], indices, child.categorical)
-        cost = additive.term_price * cross.size - gain
+        cost = LOGIT_PRICE * additive.term_price * len(indices) * len(chosen) - gain
         if terms.n_levels[listed].all():
             cost = min(cost, -table_gain(terms.levels, terms.n_levels, node, listed))
         return cost

@@ -15,6 +15,7 @@ from .ordering import Ordering, Parents
 from .rivals import improve, margins
 from .scores import Scores
 from .screen import scan
+from .starts import causal_order, from_start, merged
 from .terms import Terms
 
 # The score uses at most so many rows, and the scan for further edges so many values of the table.
@@ -43,7 +44,7 @@ def refine(problem: Problem, found: Found) -> Found:
     scores.allowed &= found.graph.marks() > 0
     scores.decide(start.pairs(), ())
     parents = [frozenset(own) for own in start.parents]
-    order = _sorted(list(range(size)), parents, Knowledge())
+    order = causal_order(range(size), parents) or []
     ordering = Ordering(scores.full, order, parents, problem.knowledge)
     ordering = improve(ordering, scores.additive.parent_price)
     graph, support, _ = _drawn(problem, scores, ordering)
@@ -57,42 +58,20 @@ def _scores(problem: Problem) -> Scores:
     return scores
 
 
+STARTS = 4
 def _best_order(problem: Problem, scores: Scores) -> Ordering:
-    size, knowledge, price = (
-        problem.table.n_columns,
-        problem.knowledge,
-        scores.additive.parent_price,
-    )
-    required = [frozenset(a for a, b in knowledge.required if b == node) for node in range(size)]
+    size, knowledge = problem.table.n_columns, problem.knowledge
+    price = scores.additive.parent_price
+    ends = [from_start(scores.quick, size, knowledge, seed, price) for seed in range(STARTS)]
+    best = min(ends, key=lambda end: round(end.cost, 2))
+    for end in ends:
+        best = merged(best, end.parents)
     free = [node for node in range(size) if node not in knowledge.exogenous]
-    starts = []
-    for step in (1, -1):
-        order = _sorted(list(range(size))[::step], required, knowledge)
-        start = Ordering(scores.quick, order, required, knowledge)
-        start.mend_all()
-        for _ in range(2):
-            start.settle(free[::step], inf)
-        starts.append(improve(start, price))
-    best = min(starts, key=lambda start: round(start.cost, 2))
     missed = scan(scores.additive, best.parents, free, 3 * adding_level(problem))
     scores.suspect((a, b) for a, b in missed if best.place[a] < best.place[b])
     best = Ordering(scores.full, best.order, best.parents, knowledge)
     best.mend_all()
     return improve(best, price)
-
-
-def _sorted(nodes: list[int], parents: list[Parents], knowledge: Knowledge) -> list[int]:
-    """Reorder nodes just enough to respect the tiers, and to put parents before their children."""
-    tier = {node: k for k, members in enumerate(knowledge.tiers) for node in members}
-    tier |= dict.fromkeys(knowledge.exogenous, -1)
-    order: dict[int, None] = {}
-    stack = sorted(nodes, key=lambda node: tier.get(node, len(knowledge.tiers)))[::-1]
-    while stack:
-        if missing := sorted(parents[stack[-1]] - order.keys()):
-            stack += missing
-        else:
-            order[stack.pop()] = None
-    return list(order)
 
 
 def _drawn(
