@@ -2,33 +2,32 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from functools import cached_property
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
+from .canonical import Content, by_frequency, level_counts
+from .encoding import encode, group_codes, is_rounding_error
+from .inputs import NamedColumns, as_array, chosen_columns, column_index, find_groups, split_columns
+from .limits import FEW_LEVELS, MAX_LEVELS, MIN_ROWS
+
+__all__ = [
+    "FEW_LEVELS", "MAX_LEVELS", "MIN_ROWS", "Columns", "NamedColumns", "Rows", "Source", "Table",
+    "as_array", "column_index", "split_columns",
+]  # fmt: skip
 
 Columns = tuple[int, ...]
 # The rows of a test: those complete in these columns, each of which has a missing value.
 Rows = tuple[int, ...]
 
-# A test needs this many rows, and two more for each conditioning column.
-MIN_ROWS = 10
-# Each level is a regression term and a feature, so time grows with the square of their number.
-MAX_LEVELS = 256
-# A copy keeps at least this share of the original's distinct values: rounding may merge a few.
-COPY_LEVELS = 0.99
-# Text among numbers is a mistake, unless the column has few levels and the text is common in it,
-# as in 0, 1, 2, 3+.
-FEW_LEVELS, STRAY_SHARE = 12, 0.04
 
+class Source(NamedTuple):
+    """The columns as the user gave them, and those marked as categories."""
 
-class NamedColumns(list[tuple[Any, Any]]):
-    """Data as (name, one-dimensional values) pairs of equal length."""
+    columns: NamedColumns
+    marked: set[int]
 
 
 class Table:
@@ -38,8 +37,10 @@ class Table:
     ----------
     names : a label per column; its position if the input had none.
     values : array of shape (columns, rows).
-    categorical : whether each column is an unordered category.
+    categorical : whether each column is an unordered category. Code 0 is its commonest level.
     groups : each row's person, school or site, numbered from 0; None if rows are independent.
+    labels : per column None or, for a category, ordered or not, the name of each code.
+    source : the input that the table was made or selected from, by which a cache knows it.
     """
 
     def __init__(
@@ -48,38 +49,65 @@ class Table:
         values: Floats,
         categorical: Sequence[bool],
         groups: Ints | None = None,
+        labels: Sequence[list[Any] | None] | None = None,
+        source: Source | None = None,
     ) -> None:
-        self.groups = groups
         self.names, self.values, self.categorical = list(names), values, list(categorical)
         self.n_columns, self.n_rows = values.shape
-        self._present = ~np.isnan(values)
-        self.incomplete: list[bool] = [not row.all() for row in self._present]
+        self.groups, self.source = groups, source
+        self.labels = list(labels or [None] * self.n_columns)
+        self._present = values == values
+        self.incomplete: list[bool] = (~self._present.all(axis=1)).tolist()
         self._last_mask: tuple[Rows, Bools] = ((), np.ones(self.n_rows, bool))
 
     @classmethod
-    def from_data(cls, data: Any, categorical: Any = None) -> "Table":
-        """Read a DataFrame or a two-dimensional array; ``categorical`` marks further columns."""
+    def from_data(
+        cls, data: Any, categorical: Any = None, groups: Any = None, *, named: bool = False
+    ) -> "Table":
+        """Read a table or a two-dimensional array, row for row.
+
+        ``categorical`` marks further columns. ``groups`` is a label for each row, or the name of
+        a column, which is then not one of the table's. With ``named`` an array's columns are
+        called X1, X2 and so on.
+        """
         if isinstance(data, Table):
-            return data
-        columns = data if isinstance(data, NamedColumns) else split_columns(data)
-        if not columns:
+            if groups is None:
+                return data
+            columns = NamedColumns(zip(data.names, data.values, strict=True))
+            categorical, given = data.categorical, data
+        else:
+            columns, given = split_columns(data, named), None
+        marked = chosen_columns(categorical, [name for name, _ in columns], "categorical")
+        groups, position = find_groups(groups, columns)
+        kept = [j for j in range(len(columns)) if j != position]
+        if not kept:
             raise ValueError("data has no columns")
-        names = [name for name, _ in columns]
-        marked = _marked(categorical, names)
-        values, kinds = np.empty((len(names), len(columns[0][1]))), []
-        for j, (name, column) in enumerate(columns):
-            values[j], kind = _encode(name, column, j in marked)
-            kinds.append(kind)
-        # One bit pattern for zero and one for missing, whichever language the data came from.
-        values[np.isnan(values)] = np.nan
-        values += 0.0
-        return cls(names, values, kinds)
+        table = _encoded(Source(columns, marked), kept) if given is None else given.select(kept)
+        if groups is not None:
+            table.groups = group_codes(groups, table.n_rows)
+        table._number_levels()
+        return table
 
     def select(self, columns: Sequence[int], rows: Any = slice(None)) -> "Table":
-        """Return a table of some columns and rows."""
-        values = np.ascontiguousarray(self.values[list(columns)][:, rows])
+        """Return a table of some columns and rows, which are positions, a mask or a slice."""
+        values = np.empty((len(columns), len(self._last_mask[1][rows])))
+        for k, j in enumerate(columns):
+            values[k] = self.values[j][rows]
+        groups = self.groups
+        if groups is not None:
+            groups = np.unique(groups[rows], return_inverse=True)[1]
         names, kinds = ([part[j] for j in columns] for part in (self.names, self.categorical))
-        return Table(names, values, kinds, None if self.groups is None else self.groups[rows])
+        return Table(names, values, kinds, groups, [self.labels[j] for j in columns], self.source)
+
+    def canonical_order(self) -> list[int]:
+        """Return the columns in an order set by their content, and by their names at a tie."""
+        if not self.values.size:
+            return list(range(self.n_columns))
+        return [j for j in self._content().column_order() if j < self.n_columns]
+
+    def canonical_rows(self) -> Ints:
+        """Return the rows in an order set by their content. Any stretch is a random sample."""
+        return self._content().row_order() if self.values.size else np.arange(self.n_rows)
 
     def mask(self, rows: Rows) -> Bools:
         """Return which rows are complete in the columns ``rows``."""
@@ -98,7 +126,8 @@ class Table:
 
     def observed(self, index: int) -> Floats:
         """Return a column without its missing values."""
-        return np.asarray(self.values[index][self._present[index]])
+        values: Floats = self.values[index]
+        return values[self._present[index]] if self.incomplete[index] else values
 
     def label(self, columns: Iterable[int]) -> str:
         """Name columns in a message."""
@@ -106,137 +135,64 @@ class Table:
 
     @cached_property
     def digests(self) -> list[bytes]:
-        """A hash of each column's type and values."""
-        return [
-            hashlib.sha256(values.data).digest() + bytes([kind])
-            for values, kind in zip(self.values, self.categorical, strict=True)
-        ]
+        """A hash of each column's type and values. It identifies data, and must order nothing."""
+        return list(map(column_digest, self.values, self.categorical))
 
     @cached_property
     def digest(self) -> str:
         """A hash of all of the data."""
-        return hashlib.sha256(b"".join(self.digests)).hexdigest()
+        groups = [] if self.groups is None else [self.groups.astype(np.int64).tobytes()]
+        return hashlib.sha256(b"".join(self.digests + groups)).hexdigest()
 
-    def copies(self) -> list[list[int]]:
-        """Return the groups of columns that are monotone functions, or renamings, of each other."""
-        if not self.n_rows:
-            return []
-        # Copies take their extremes in the same rows, so few pairs need a closer look.
-        suspects: dict[frozenset[Any], list[list[int]]] = {}
-        for j, values in enumerate(self.values):
-            values = self.observed(j) if self.incomplete[j] else values
-            if not len(values) or len(key := frozenset((values.argmin(), values.argmax()))) < 2:
-                continue
-            groups = suspects.setdefault(key, [])
-            group = next((group for group in groups if self._same(group[0], j)), None)
-            if group is None:
-                groups.append([j])
-            else:
-                group.append(j)
-        return sorted(group for groups in suspects.values() for group in groups if len(group) > 1)
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"source": None}  # A worker needs no second copy of the data.
 
-    def _same(self, i: int, j: int) -> bool:
-        if not np.array_equal(self._present[i], self._present[j]):
-            return False
-        first, second = self.observed(i), self.observed(j)
-        counts = len(np.unique(first)), len(np.unique(second))
-        if min(counts) < COPY_LEVELS * max(counts):
-            return False
-        return any(
-            (np.diff(other[np.lexsort((other, first))]) >= 0).all() for other in (second, -second)
-        )
+    def _content(self) -> Content:
+        """Return the columns' content, with the groups as a last category."""
+        names = [str(name) for name in self.names]
+        if self.groups is None:
+            return Content(self.values, self.categorical, names)
+        columns = [*self.values, self.groups.astype(float)]
+        return Content(columns, [*self.categorical, True], [*names, ""])
 
+    def _number_levels(self) -> None:
+        """Number the levels of each category, and the groups, by frequency and then by content."""
+        codes = {j: self.values[j] for j in range(self.n_columns) if self.categorical[j]}
+        if self.groups is not None:
+            codes[self.n_columns] = self.groups.astype(float)
 
-def as_array(data: Any) -> Any:
-    """Turn nested lists into an array without turning their numbers into text."""
-    if isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), np.nan, data.data.astype(object))
-    array = np.asarray(data)
-    return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
+        def renumber(j: int, order: Ints) -> None:
+            present = codes[j] == codes[j]
+            codes[j][present] = np.argsort(order)[codes[j][present].astype(np.intp)]
+            if j == self.n_columns:
+                self.groups = codes[j].astype(np.intp)
+            elif (labels := self.labels[j]) is not None:
+                self.labels[j] = [labels[k] for k in order]
+
+        for j in codes:
+            renumber(j, by_frequency(codes[j]))
+        if tied := [j for j in codes if (np.diff(level_counts(codes[j])) == 0).any()]:
+            content = self._content()
+            for j, order in [(j, content.level_order(j)) for j in tied]:
+                renumber(j, order)
 
 
-def split_columns(data: Any) -> list[tuple[Any, Any]]:
-    """Return the (name, values) pairs of a DataFrame or a two-dimensional array."""
-    if isinstance(data, pd.DataFrame):
-        return list(data.items())
-    array = as_array(data)
-    if array.ndim != 2:
-        raise ValueError(f"data must have rows and columns; got {array.ndim} dimension(s)")
-    return list(enumerate(array.T))
+def column_digest(values: Floats, categorical: bool) -> bytes:
+    """Hash a column, with one bit pattern for zero and one for a missing value."""
+    plain = np.where(np.isnan(values), np.nan, values + 0.0)
+    return hashlib.sha256(plain.data).digest() + bytes([categorical])
 
 
-def column_index(column: Any, names: Sequence[Any], what: str) -> int:
-    """Find a column by its name or, failing that, its position."""
-    if not isinstance(column, bool | np.bool_):
-        if column in names:
-            return names.index(column)
-        if isinstance(column, Integral) and 0 <= int(column) < len(names):
-            return int(column)
-    raise ValueError(f"{what}: there is no column {column!r} among the {len(names)} columns")
-
-
-def _marked(categorical: Any, names: Sequence[Any]) -> set[int]:
-    if categorical is None:
-        return set()
-    listed = list(categorical) if np.iterable(categorical) else [categorical]
-    if isinstance(categorical, str):
-        listed = [categorical]
-    if len(listed) == len(names) and all(isinstance(item, bool | np.bool_) for item in listed):
-        return {j for j, flag in enumerate(listed) if flag}
-    return {column_index(item, names, "categorical") for item in listed}
-
-
-def _encode(name: Any, column: Any, marked: bool) -> tuple[Floats, bool]:
-    """Return a column as floats, and whether it is an unordered category."""
-    dtype = column.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
-        if dtype.ordered and not marked:
-            codes = pd.Categorical(column).codes
-            return np.where(codes < 0, np.nan, codes), False
-        return _codes(column), True
-    if dtype.kind == "c":
-        raise ValueError(f"column {name!r} holds complex numbers")
-    if dtype.kind in "mM":
-        column = pd.Series(column)
-        column = (column - column.min()).dt.total_seconds()
-    elif dtype.kind not in "biuf":
-        column = np.asarray(column, dtype=object)
-        missing = pd.isna(column)
-        if marked or _is_text(name, column[~missing]):
-            return _codes(column), True
-        column = np.where(missing, np.nan, column)
-    if isinstance(column, np.ndarray):
-        values = column.astype(float)
-    else:
-        values = pd.Series(column).to_numpy(dtype=float, na_value=np.nan)
-    if np.isinf(values).any():
-        row = np.isinf(values).argmax()
-        raise ValueError(f"column {name!r} has an infinite value, at row position {row}")
-    return (_codes(values), True) if marked else (values, False)
-
-
-def _is_text(name: Any, present: Any) -> bool:
-    """Tell text from numbers in a column of objects; a mixture is a mistake in the data."""
-    if all(issubclass(kind, Real | np.bool_ | Decimal) for kind in set(map(type, present))):
-        return False
-    distinct = pd.Series(pd.unique(present))
-    words = distinct[pd.to_numeric(distinct, errors="coerce").isna()]
-    strays = pd.Series(present).isin(words).sum()
-    allowed = len(present) * (0.5 if len(distinct) > FEW_LEVELS else STRAY_SHARE)
-    if 0 < strays <= max(allowed, 1):
-        raise ValueError(
-            f"column {name!r} holds numbers but also the text {words.iloc[0]!r}. Correct it or "
-            "leave it empty; if the column is a category, list it under categorical"
-        )
-    if not len(words) and len(distinct) > FEW_LEVELS:
-        raise ValueError(
-            f"column {name!r} holds numbers stored as text, such as {distinct[0]!r}. Convert "
-            "them; if the column is a category, list it under categorical"
-        )
-    return True
-
-
-def _codes(column: Any) -> Floats:
-    """Number the levels by first appearance, so that their names cannot matter."""
-    codes = pd.factorize(column)[0]
-    return np.where(codes < 0, np.nan, codes)
+def _encoded(source: Source, kept: Sequence[int]) -> Table:
+    values = np.empty((len(kept), len(source.columns[0][1])))
+    kinds, labels = [], []
+    for k, j in enumerate(kept):
+        values[k], kind, names = encode(*source.columns[j], j in source.marked)
+        kinds.append(kind)
+        labels.append(names)
+    values += 0.0  # Minus zero is zero.
+    ends = (end.reduce(values, axis=1, initial=np.nan).tolist() for end in (np.fmin, np.fmax))
+    for column, low, high in zip(values, *ends, strict=True):
+        if is_rounding_error(column, low, high):
+            column[column == column] = low
+    return Table([source.columns[j][0] for j in kept], values, kinds, None, labels, source)

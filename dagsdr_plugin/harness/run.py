@@ -30,7 +30,7 @@ from .methods import (
     warm_up,
 )
 from .report import Comparison
-from .scores import score
+from ..graph.scores import score
 from .workers import Worker
 
 ALPHA_GRID = (0.001, 0.01, 0.05, 0.2)

@@ -4,13 +4,23 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.table import NamedColumns, as_array, split_columns
+from ..data.inputs import NamedColumns, as_array, as_pandas, split_columns
 from .result import CITestResult
 from .tester import Tester
 
 
 def ci_test(
-    x: Any, y: Any, z: Any = None, *, categorical: Any = None, **options: Any
+    x: Any,
+    y: Any,
+    z: Any = None,
+    *,
+    categorical: Any = None,
+    groups: Any = None,
+    procedure: str = "adaptive",
+    dim: int | None = None,
+    n_clusters: int | None = None,
+    n_permutations: int | None = None,
+    seed: int = 0,
 ) -> CITestResult:
     """Test whether ``x`` and ``y`` are independent given ``z``.
 
@@ -23,8 +33,11 @@ def ci_test(
     categorical : list, optional
         Numeric columns that are unordered categories: positions among the columns of x, y and z
         side by side, column names, or ``"x"``, ``"y"`` and ``"z"`` for a whole argument.
-    **options
-        ``procedure``, ``dim``, ``n_clusters``, ``n_permutations`` and ``seed``, as in ``SDRCCCO``.
+    groups : array-like of shape (n,), or str, optional
+        Each row's person, school or site, where the rows of one may depend on each other. A name
+        is that of a column of ``z``, which is then not conditioned on.
+    procedure, dim, n_clusters, n_permutations, seed
+        As in ``SDRCCCO``.
 
     Returns
     -------
@@ -58,21 +71,26 @@ def ci_test(
     for role, part in parts.items():
         positions[role] = list(range(len(columns), len(columns) + len(part)))
         columns += part
+    names = [name for name, _ in columns]
+    if isinstance(groups, str):
+        positions["z"] = [j for j in positions["z"] if names[j] != groups]
     if isinstance(categorical, str):
         categorical = [categorical]
     if pd.api.types.is_list_like(categorical):
-        names = [name for name, _ in columns]
         categorical = [
             j
             for item in categorical
             for j in ([item] if item in names else positions.get(item, [item]))
         ]
-    return Tester(NamedColumns(columns), categorical=categorical, **options).test(
-        *positions.values()
-    )
+    tester = Tester(
+        NamedColumns(columns), categorical=categorical, groups=groups, procedure=procedure,
+        dim=dim, n_clusters=n_clusters, n_permutations=n_permutations, seed=seed,
+    )  # fmt: skip
+    return tester.test(*positions.values())
 
 
 def _named(role: str, data: Any) -> list[tuple[Any, Any]]:
+    data = as_pandas(data)
     if isinstance(data, pd.DataFrame):
         return [
             (name if isinstance(name, str) else f"{role}[{name}]", v) for name, v in data.items()

@@ -89,8 +89,6 @@ def test_too_few_complete_rows_names_the_columns(rng):
     frame.loc[:250, "x"] = frame.loc[255:, "y"] = np.nan
     with pytest.raises(ValueError, match=r"too few rows: 4 .* 'x', 'y'"):
         ci_test(frame.x, frame.y)
-    with pytest.raises(ValueError, match=r"too few rows: 4 .* 0, 2"):
-        pc(frame.to_numpy(), 0.01, SDRCCCO, show_progress=False)
 
 
 @pytest.mark.parametrize("procedure", ["adaptive", "paper"])

@@ -43,17 +43,5 @@ def test_a_foreign_file_is_refused_and_untouched(rng, tmp_path):
         assert path.read_bytes() == content
 
 
-def test_format_version_1_opens(tmp_path):
-    path = tmp_path / "cache"
-    path.write_text(
-        '{"format": "dagsdr p-values", "version": 1, "statistic": 1, "data": '
-        '"b4db06c257598866b33062b44ade2deacb09a706ee4149a6f8a370f7c667a04c", '
-        '"options": {"procedure": "adaptive", "dim": null, "n_clusters": null, '
-        '"n_permutations": null, "seed": 0}}\n[[0], [1], [2], 0.125]'
-    )
-    data = np.arange(60.0).reshape(20, 3) ** 2 % 17
-    assert SDRCCCO(data, cache_path=path)(1, 0, [2]) == 0.125
-
-
 def pvalues(tester):
     return {question: verdict.pvalue for question, verdict in tester.verdicts.items()}

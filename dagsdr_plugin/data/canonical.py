@@ -1,0 +1,155 @@
+"""Orders of columns, rows and categories that depend on a table's content alone.
+
+Wherever a method must break a tie or draw a sample, these orders give it the same choice whatever
+the order of the rows and columns, the units and the categories' names.
+
+Columns go by the shape of their distribution. What that leaves tied is told apart by colour
+refinement (Weisfeiler and Leman, 1968): a level's colour is made from its rank and the colours of
+its rows, and a row's from the colours of its levels. Only a true symmetry is left to the names.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints
+
+Colours = NDArray[np.uint64]
+
+# Shapes closer than this are tied: a change of units or of row order moves one by rounding.
+SHAPE_TOLERANCE = 1e-9
+# Shapes are computed for so many cells at a time, which bounds the memory that they take.
+BLOCK_CELLS = 2**18
+
+
+class _Levels(NamedTuple):
+    """Each row's level, and a colour for each level that needs no other column."""
+
+    of_row: Ints
+    colours: Colours
+
+
+class Content:
+    """The canonical orders of some columns, each a vector with NaN where a value is missing.
+
+    The codes of a ``categorical`` column must go by frequency: see ``by_frequency``.
+    """
+
+    def __init__(
+        self, columns: Sequence[Floats] | Floats, categorical: Sequence[bool], names: Sequence[str]
+    ) -> None:
+        self.columns, self.categorical, self.names = columns, categorical, names
+        self.classes = _alike_in_shape(columns)
+        self._levels: dict[int, _Levels] = {}
+        self._rows: Colours | None = None
+
+    def column_order(self) -> list[int]:
+        """Return the columns in their canonical order."""
+
+        def by_colour(j: int) -> tuple[int, str]:
+            return int(self._level_colours(j, self._row_colours()).sum()), self.names[j]
+
+        parts = (sorted(tied, key=by_colour) if len(tied) > 1 else tied for tied in self.classes)
+        return [j for part in parts for j in part]
+
+    def row_order(self) -> Ints:
+        """Return the rows in a canonical order in which any stretch is a random sample."""
+        colours = self._row_colours()
+        order = np.argsort(colours)
+        if (np.diff(colours[order]) == 0).any():
+            levels = [self._levels[j].of_row for j in reversed(self.column_order())]
+            order = np.lexsort([*levels, colours])
+        # Equal rows now stand together, and a fixed shuffle parts them.
+        return order[np.argsort(scramble(np.arange(len(order), dtype=np.uint64)))]
+
+    def level_order(self, j: int) -> Ints:
+        """Return a category's codes from the commonest to the rarest, with ties by content."""
+        counts = level_counts(self.columns[j])
+        colours = self._level_colours(j, self._row_colours())[: len(counts)]
+        return np.lexsort((colours, -counts))
+
+    def _row_colours(self) -> Colours:
+        """Refine until all rows differ, or a pass over the columns tells no more of them apart."""
+        if self._rows is None:
+            n = len(self.columns[0])
+            rows, before, distinct = np.ones(n, np.uint64), 0, 1
+            while before < distinct < n:
+                before = distinct
+                for tied in self.classes:
+                    total = rows.copy()
+                    for j in tied:
+                        total += self._level_colours(j, rows)[self._levels[j].of_row]
+                    rows = scramble(total)
+                    if (distinct := 1 + int(np.count_nonzero(np.diff(np.sort(rows))))) == n:
+                        break
+            self._rows = rows
+        return self._rows
+
+    def _level_colours(self, j: int, rows: Colours) -> Colours:
+        if j not in self._levels:
+            self._levels[j] = _levels(self.columns[j], self.categorical[j])
+        of_row, own = self._levels[j]
+        colours = own.copy()
+        np.add.at(colours, of_row, rows)
+        colours = scramble(colours)
+        # The sum is the column's colour, which keeps equal levels of two columns apart.
+        return scramble(colours + colours.sum())
+
+
+def level_counts(codes: Floats) -> Ints:
+    """Count the rows of each code."""
+    return np.bincount(codes[~np.isnan(codes)].astype(np.intp))
+
+
+def by_frequency(codes: Floats) -> Ints:
+    """Return the codes from the commonest to the rarest; those that are tied keep their order."""
+    return np.argsort(-level_counts(codes), kind="stable")
+
+
+def scramble(numbers: Colours) -> Colours:
+    """Map integers one to one to others that look random: SplitMix64 (Steele and others, 2014)."""
+    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        numbers ^= numbers >> np.uint64(shift)
+        numbers *= np.uint64(factor)
+    return numbers ^ (numbers >> np.uint64(31))
+
+
+def _levels(values: Floats, categorical: bool) -> _Levels:
+    distinct, of_row, counts = np.unique(values, return_inverse=True, return_counts=True)
+    observed = len(distinct) - int(np.isnan(distinct[-1]))
+    own = np.zeros(len(distinct), np.uint64)
+    if not categorical and observed > 2:
+        # The distance of a level's mid-rank from the median's, which a change of sign keeps.
+        counts = counts[:observed]
+        own[:observed] = 1 + np.abs(2 * counts.cumsum() - counts - counts.sum())
+    own[observed:] = 2**62
+    return _Levels(of_row.astype(np.int32), scramble(own))
+
+
+def _alike_in_shape(columns: Sequence[Floats] | Floats) -> list[list[int]]:
+    """Group the columns by their shapes, in ascending order."""
+    step = max(1, BLOCK_CELLS // max(len(columns[0]), 1))
+    blocks = (np.array(columns[start : start + step]) for start in range(0, len(columns), step))
+    shapes = [shape for block in blocks for shape in _shapes(block).tolist()]
+    classes: list[list[int]] = []
+    for j in sorted(range(len(shapes)), key=shapes.__getitem__):
+        if classes and shapes[j] - shapes[classes[-1][-1]] < SHAPE_TOLERANCE:
+            classes[-1].append(j)
+        else:
+            classes.append([j])
+    return classes
+
+
+def _shapes(block: Floats) -> Floats:
+    """Return Geary's ratio of the mean absolute deviation to the standard one, overwriting."""
+    missing, tiny = np.isnan(block), np.finfo(float).tiny
+    block[missing] = 0
+    block /= np.abs(block).max(axis=1, keepdims=True, initial=tiny)  # Squares must stay finite.
+    counts = np.maximum(block.shape[1] - missing.sum(axis=1), 1)
+    block -= (block.sum(axis=1) / counts)[:, None]
+    block[missing] = 0
+    squares = np.einsum("jn,jn->j", block, block)
+    return np.asarray(np.abs(block).sum(axis=1) / np.sqrt(squares * block.shape[1] + tiny))
