@@ -128,6 +128,18 @@ def from_table(columns):
     return draw
 
 
+def correlated(k, correlation, f, transform=lambda z: z, others=0):
+    """Share f(c, z), where c holds the standardised differences of k correlated columns."""
+
+    def draw(rng, n):
+        own, (common, u, v) = rng.normal(size=(k, n)), rng.normal(size=(3, n))
+        z = transform(correlation**0.5 * common + (1 - correlation) ** 0.5 * own)
+        mean = f(np.diff(own, axis=0) / 2**0.5, z)
+        return mean + u, mean + v, np.r_[z, rng.normal(size=(others, n))].T
+
+    return draw
+
+
 def wide(z):
     return cos(z[:4]).sum(0)
 
@@ -187,6 +199,20 @@ NULLS = {
         "rare levels in S": rare_levels,
         "two jumps in 10": fork(10, lambda z: 1.5 * (z[0] > -0.5) - 2 * (z[5] > 0.8), 0.7),
         "slopes by category": slopes,
+    },
+    "correlated": {
+        "difference squared, 0.9": correlated(2, 0.9, lambda c, z: c[0] ** 2),
+        "difference squared, 0.995": correlated(2, 0.995, lambda c, z: c[0] ** 2),
+        "sine of a difference, 0.9999": correlated(2, 0.9999, lambda c, z: 2 * sin(2 * c[0])),
+        "kink among 3, 0.995": correlated(3, 0.995, lambda c, z: 2 * np.abs(c[0] - c[1])),
+        "step among 3, 0.99": correlated(3, 0.99, lambda c, z: 2.0 * (c[0] + c[1] > 0.5)),
+        "two differences of 4": correlated(4, 0.999, lambda c, z: c[0] ** 2 + 2 * np.abs(c[2])),
+        "difference times level": correlated(2, 0.999, lambda c, z: 2 * tanh(c[0]) * z[0]),
+        "difference among 8": correlated(2, 0.999, lambda c, z: 2 * cos(2 * c[0]), others=6),
+        "log ratio, 0.99": correlated(2, 0.99, lambda c, z: 2 * c[0], exp),
+        "ratio squared, 0.9999": correlated(2, 0.9999, lambda c, z: c[0] ** 2, exp),
+        "kink in a ratio of 3": correlated(3, 0.995, lambda c, z: 2 * np.abs(c[1]), exp),
+        "ratio, 0.8": correlated(2, 0.8, lambda c, z: z[0] / z[1], exp),
     },
     "fresh": {
         "bump": fork(2, lambda z: 3 * exp(-4 * (z[0] - 0.5) ** 2) + z[1], 0.7),

@@ -8,11 +8,10 @@ import numpy as np
 from ..data.table import Columns, Rows, Table
 from ..numerics.jit import interruptible
 from ..numerics.kernels import products
-from ..regression.columns import Column
-from ..regression.design import Dictionary
-from ..regression.interactions import MAX_PRODUCT_LEVELS
+from ..regression.columns import MAX_PRODUCT_LEVELS, Column
+from ..regression.design import ConditioningSet
 from ..regression.splines import Basis
-from .blocks import Conjoined, bounded_features, ccco_test
+from .blocks import Conjoined, bounded_features, ccco_outcome
 from .memo import Memo
 from .reduction import Reduction, join, reduce_column
 from .result import Outcome, Status
@@ -36,12 +35,27 @@ class AdaptiveProcedure:
         work = _Work(self.table, self.memo, of_columns, memo)
         first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)
         conjoined = memo(work.conjoined, given, rows) if given else NO_SET
-        statistic, pvalue = ccco_test(first, second, conjoined)
-        status = Status.TESTED
-        if not len(first.features) or not len(second.features) or pvalue == 1:
-            varies = all(any(work.column(j, rows).n_levels > 1 for j in part) for part in (x, y))
-            status = Status.DETERMINED if varies else Status.CONSTANT
-        return Outcome(statistic, pvalue, first.predictors, second.predictors, status)
+        outcome = ccco_outcome(first, second, conjoined)
+        if outcome.status is Status.DETERMINED and any(
+            all(work.column(j, rows).n_levels == 1 for j in part) for part in (x, y)
+        ):
+            return outcome._replace(status=Status.CONSTANT)
+        return outcome
+
+    def column(self, index: int, rows: Rows, of_columns: Memo) -> Column:
+        """Return a column on a test's rows."""
+        return _Work(self.table, self.memo, of_columns, of_columns).column(index, rows)
+
+    def reduction(
+        self, variable: Columns, given: Columns, rows: Rows, memo: Memo, of_columns: Memo
+    ) -> Reduction:
+        """Return a variable with a conditioning set removed."""
+        return memo(_Work(self.table, self.memo, of_columns, memo).reduction, variable, given, rows)
+
+    def conjoined(self, given: Columns, rows: Rows, memo: Memo, of_columns: Memo) -> Conjoined:
+        """Return the features of a conditioning set with which blocks are conjoined."""
+        work = _Work(self.table, self.memo, of_columns, memo)
+        return memo(work.conjoined, given, rows) if given else NO_SET
 
 
 @dataclass(slots=True)
@@ -60,37 +74,34 @@ class _Work:
     def _basis(self, index: int, rows: Rows) -> Basis:
         return Basis(self.column(index, rows))
 
-    def dictionary(self, given: Columns, rows: Rows) -> Dictionary:
-        return self.memo(self._dictionary, given, rows)
-
-    def _dictionary(self, given: Columns, rows: Rows) -> Dictionary:
+    def _set(self, given: Columns, rows: Rows) -> ConditioningSet:
         varying = [j for j in given if self.column(j, rows).n_levels > 1]
         bases = [self.of_columns(self._basis, j, rows) for j in varying]
-        return Dictionary(bases, self.table.count(rows))
+        return ConditioningSet(bases, self.table.count(rows))
 
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
-        dictionary = self.dictionary(given, rows)
-        return Conjoined([basis.column for basis in dictionary.bases], dictionary.n)
+        shared = self.memo(self._set, given, rows)
+        return Conjoined([basis.column for basis in shared.bases], shared.n)
 
     def _ranks(self, n: int) -> Reduction:
-        return reduce_column(Column(np.arange(float(n))), Dictionary([], n), self.memo)
+        column = Column(np.arange(float(n)))
+        return reduce_column(column, ConditioningSet([], n), self.table.groups is not None)
 
     def reduction(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
         columns = [self.column(index, rows) for index in variable]
         column, n = columns[0], len(columns[0].level)
-        untied = len(columns) == 1 and column.n_levels == n and not column.categorical
-        if rows and untied and not given:
-            # With gaps each pair has its own rows. Without ties, features are a look-up by rank.
+        if not given and len(columns) == 1 and column.n_levels == n and not column.categorical:
+            # Without ties or a set, features are a look-up by rank.
             ranks = self.lasting(self._ranks, n)
             return replace(ranks, features=ranks.features.take(column.level, axis=1))
-        dictionary = self.dictionary(given, rows)
+        shared = self.memo(self._set, given, rows)
         if len(columns) == 1:
-            return reduce_column(column, dictionary, self.of_columns)
+            return reduce_column(column, shared, self.table.groups is not None)
         parts = [self.memo(self.reduction, (index,), given, rows) for index in variable]
         joint = []
         if len(variable) <= MAX_JOINT_COLUMNS:
             for pair in combinations(columns, 2):
                 terms = products(*(bounded_features(column, 1) for column in pair))
                 if len(terms) <= MAX_PRODUCT_LEVELS:
-                    joint += [reduce_column(Column(term), dictionary, self.memo) for term in terms]
+                    joint += [reduce_column(Column(term), shared) for term in terms]
         return join(parts, joint)

@@ -7,20 +7,21 @@ and of Y. So each is reduced alone, and neither reduction sees the other's noise
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import sqrt
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import whiten, whiten_symmetric
+from ..numerics.algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
 from ..numerics.jit import compiled
-from ..numerics.kernels import kernel_features
+from ..numerics.kernels import features_of
+from ..numerics.nearest import DIMENSIONS
 from ..regression.columns import Column
-from ..regression.design import Dictionary
-from ..regression.means import fit_mean
-from ..regression.neighbours import MAX_DIMENSIONS, Neighbourhoods
-from ..regression.predictors import FURTHER_MARGIN, MEAN_MARGIN, add_predictors, find_predictors
-from ..regression.selection import Fit
-from .memo import Memo
+from ..regression.design import ConditioningSet, Design, Fit
+from ..regression.determined import is_function_of, is_rounding_error
+from ..regression.means import MEAN_ROUNDS, RAW, better_scale, fit_mean
+from ..regression.neighbours import Neighbourhoods
+from ..regression.selection import MAIN_EFFECT, Selection
 
 # The roles of a variable's features in the CCCO's blocks.
 # The first three are features of its residual, the others features of the variable itself.
@@ -32,13 +33,17 @@ RESIDUAL_FEATURES, RESIDUAL_BANDWIDTH = 3, 3.0
 VARIABLE_FEATURES, VARIABLE_BANDWIDTH = 8, 2.0
 SMOOTH_FEATURES = 4
 
-MAX_PREDICTORS = 3
+# The most sufficient predictors, and the number of kernel features that each brings to the design.
+MAX_PREDICTORS, PREDICTOR_FEATURES = 3, 3
+# An eigenvalue of the residual's features must pass the edge of the noise by this much. The mean's
+# need not: to miss it costs level, to keep it costs little.
+FURTHER_MARGIN = 1.0
+# Rounds of selection for the residual's features, which are bounded and need few terms.
+FURTHER_ROUNDS = 3
 # A predictor is curved if the columns' linear terms hold less than this share of its variance.
 CURVED_SHARE = 0.7
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
-# Among many sparse indicators some always cluster by chance, so their scores count this much less.
-MANY_LEVELS, SPARSE_DISPERSION = 12, 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +59,8 @@ class Reduction:
     freedom : for each observation, one minus its leverage.
     variances : for each observation, its residual's relative variance.
     terms : the numbers of functions fitted per conditioning column, then of all other terms.
+    skewness : the sum of cubes of each feature.
+    design : the fit's orthonormal terms, if they were asked for.
     homogeneous : whether the residual is continuous and shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
     curved : whether the first predictor is far from linear in the conditioning columns.
@@ -65,51 +72,118 @@ class Reduction:
     freedom: Floats
     variances: Floats
     terms: Ints
+    skewness: Floats
+    design: Floats | None = None
     homogeneous: bool = False
     unexplained: float = 1.0
     curved: bool = False
 
     @property
     def nbytes(self) -> int:
-        return self.features.nbytes + self.predictors.nbytes + 2 * self.freedom.nbytes
+        held = 0 if self.design is None else self.design.nbytes
+        return held + self.features.nbytes + self.predictors.nbytes + 2 * self.freedom.nbytes
 
 
-def reduce_column(column: Column, dictionary: Dictionary, memo: Memo) -> Reduction:
-    """Find the sufficient predictors of ``column``, and its features' residuals on them.
-
-    ``memo`` keeps neighbourhoods, which many variables and sets share.
-    """
-    n = dictionary.n
+def reduce_column(column: Column, given: ConditioningSet, keep_design: bool = False) -> Reduction:
+    """Find the sufficient predictors of ``column``, and its features' residuals on them."""
+    selection = Selection(Design(given))
+    if column.n_levels == 1 or is_function_of(column, [basis.column for basis in given.bases]):
+        return _determined(column, selection)
     if column.categorical:
-        return _reduce_category(column, dictionary, memo)
-    features = np.empty((RESIDUAL_FEATURES + VARIABLE_FEATURES, n))
-    shape, own = features[:RESIDUAL_FEATURES], features[RESIDUAL_FEATURES:]
-    predictors, homogeneous = np.empty((0, n)), column.largest_share < TIED_SHARE
-    scores, unexplained = column.scores(), 1.0
-    if dictionary.bases:
-        if (mean := fit_mean(column, dictionary)) is None:
-            itself = (scores[None] - scores.mean()) / scores.std()
-            return _reduction(Fit(dictionary), predictors, _spans(0, 0), itself)
-        fit, predictors, unexplained = mean.fit, mean.predictors, mean.unexplained
-        kernel_features(_studentise(mean.residual, fit.freedom), RESIDUAL_BANDWIDTH, shape)
-        of_shape = fit.grow(shape)
-        further = find_predictors(fit, of_shape, shape, FURTHER_MARGIN)
+        return _reduce_category(column, selection, keep_design)
+    design, scores = selection.design, column.scores()
+    predictors, homogeneous, unexplained = np.empty((0, given.n)), True, 1.0
+    if given.bases:
+        both, predictors = _mean_with_link(column, selection)
+        if is_rounding_error(column, both.residuals[RAW], given.n - design.size):
+            return _determined(column, selection)
+        mean = both.of(better_scale(column, both))
+        explained, residual = mean.coordinates[0, 1:], mean.residuals[0]
+        unexplained = (left := residual.dot(residual)) / (left + explained.dot(explained))
+        shape = features_of(
+            _studentise(residual, design.freedom), RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES
+        )
+        of_shape = selection.grow(design.fit(shape), FURTHER_ROUNDS)
+        further = sufficient_predictors(design, of_shape, FURTHER_MARGIN)
+        homogeneous = column.largest_share < TIED_SHARE and not len(further)
         if len(further):
-            homogeneous = False
             predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
-            add_predictors(fit, further, predictors[0])
+            _add_predictors(design, further, predictors[0])
+            of_shape = design.refit(of_shape)
     else:
-        fit, of_shape = Fit(dictionary), None
-        kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
-    fit.finish()
-    kernel_features(scores, VARIABLE_BANDWIDTH, own)
-    of_shape, of_own = fit.remove(shape, of_shape), fit.remove(own)
-    _remove_neighbours(fit, features, memo)
-    shape, own = whiten(shape, of_shape), whiten(own, of_own)
+        of_shape = design.fit(features_of(scores, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES))
+    of_own = design.fit(features_of(scores, VARIABLE_BANDWIDTH, VARIABLE_FEATURES))
+    features, freedom = _less_neighbours(
+        selection, np.concatenate([of_shape.residuals, of_own.residuals])
+    )
+    shape = whiten(features[:RESIDUAL_FEATURES], of_shape.coordinates)
+    own = whiten(features[RESIDUAL_FEATURES:], of_own.coordinates)
     if len(shape) + len(own) < len(features):
         features = np.concatenate([shape, own])
     spans = _spans(len(shape), len(own))
-    return _reduction(fit, features, spans, predictors, homogeneous, unexplained)
+    return _reduction(
+        selection, features, spans, predictors, freedom, keep_design, homogeneous, unexplained
+    )
+
+
+def gsir(fit: Fit) -> tuple[Floats, Floats]:
+    """Solve GSIR's eigenproblem, equation 14 of the paper, in a design's coordinates.
+
+    With F the centred features of the response and P the projection on the design, it is
+    F P F' v = lambda F F' v. Return the eigenvalues, falling, and for each the coordinates of
+    the function P F' v of S, whose squared length is lambda. It is the squared canonical
+    correlation between the features and the terms.
+    """
+    centred = fit.coordinates.copy()
+    centred[:, 0] = 0
+    total = inner(fit.residuals, fit.residuals) + inner(centred, centred)
+    canonical = whitener(total, fit.coordinates)[0].dot(centred)
+    between = inner(canonical, canonical)
+    if len(canonical) <= 1:
+        return between.ravel(), canonical
+    values, directions = eigenpairs(between)
+    return values[::-1], directions[::-1].dot(canonical)
+
+
+def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floats:
+    """Return GSIR's standardised predictors whose eigenvalues stand above noise.
+
+    For m terms and q features that are unrelated, (n - m) lambda / (1 - lambda) seldom passes
+    (sqrt(m) + sqrt(q))^2, the edge of the Marchenko-Pastur law.
+    """
+    values, coordinates = gsir(fit)
+    edge = (sqrt(design.size - 1) + sqrt(len(values)) + margin) ** 2
+    least = edge / (edge + design.n - design.size)
+    if not (kept := min(int(np.count_nonzero(values > least)), MAX_PREDICTORS)):
+        return np.empty((0, design.n))
+    return design.fitted(coordinates[:kept] * np.sqrt(design.n / values[:kept, None]))
+
+
+def _add_predictors(design: Design, predictors: Floats, first: Floats | None = None) -> None:
+    """Add kernel features of each predictor; the last is times the ``first`` predictor's."""
+    terms = [features_of(row, VARIABLE_BANDWIDTH, PREDICTOR_FEATURES) for row in predictors]
+    for rows in terms if first is not None else ():
+        rows[-1] = rows[0] * features_of(first, VARIABLE_BANDWIDTH, 1)[0]
+    design.add(*terms[: design.room // PREDICTOR_FEATURES])
+
+
+def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
+    """Return a column's fit on both scales, and the first predictor, which is its fitted mean.
+
+    The predictor's features act as a link function. If they gain much, an index is sought.
+    """
+    design, both = selection.design, fit_mean(column, selection)
+    scale, size = better_scale(column, both), design.size
+    predictors = sufficient_predictors(design, both.of(scale))
+    if len(predictors) and len(design.given.bases) > 1:
+        _add_predictors(design, predictors)
+        both = design.refit(both)
+        link, residual = both.coordinates[scale, size:], both.residuals[scale]
+        gain = link.dot(link) * (design.n - size)
+        if not selection.indexed and gain > selection.material_gain * residual.dot(residual):
+            selection.add_indices(both.of(scale))
+            both = fit_mean(column, selection)
+    return both, predictors
 
 
 @cache
@@ -121,32 +195,57 @@ def _spans(shape: int, own: int) -> Ints:
     return np.column_stack([spans, spans[:, 1] - spans[:, 0]])
 
 
-def _reduce_category(column: Column, dictionary: Dictionary, memo: Memo) -> Reduction:
-    fit, indicators = Fit(dictionary), column.indicators()
-    if column.n_levels == 2:
-        indicators = indicators[:1]
-    predictors, coordinates = np.empty((0, dictionary.n)), None
-    if dictionary.bases and column.n_levels > 1:
-        dispersion = SPARSE_DISPERSION if column.n_levels > MANY_LEVELS else 1.0
-        coordinates = fit.grow(indicators, None, dispersion)
-        predictors = find_predictors(fit, coordinates, indicators, MEAN_MARGIN)[:MAX_PREDICTORS]
-        add_predictors(fit, predictors)
-    fit.remove(indicators, coordinates)
-    _remove_neighbours(fit, indicators, memo)
-    features, rank = whiten_symmetric(indicators)
+def _reduce_category(column: Column, selection: Selection, keep_design: bool) -> Reduction:
+    design, indicators = selection.design, column.indicators()
+    fit = design.fit(indicators[:1] if column.n_levels == 2 else indicators)
+    predictors = np.empty((0, design.n))
+    if design.given.bases:
+        leading = fit
+        if column.n_levels > 2:
+            # Terms are selected for the contrasts of levels that the core predicts best.
+            functions = design.fitted(gsir(fit)[1][:MAX_PREDICTORS])
+            leading = design.fit(inner(functions, indicators).dot(indicators))
+        selection.grow(leading, MEAN_ROUNDS)
+        predictors = sufficient_predictors(design, fit := design.refit(fit))
+        _add_predictors(design, predictors)
+        fit = design.refit(fit)
+    residuals, freedom = _less_neighbours(selection, fit.residuals)
+    features, rank = whiten_symmetric(residuals)
     every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
     spans = np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
-    return _reduction(fit, features, spans, predictors)
+    homogeneous = not design.given.bases
+    return _reduction(selection, features, spans, predictors, freedom, keep_design, homogeneous)
 
 
-def _remove_neighbours(fit: Fit, residuals: Floats, memo: Memo) -> None:
-    """If the fit is rough, take the neighbours' mean out of its residuals too."""
-    if 0 < len(rough := fit.rough()) <= MAX_DIMENSIONS:
-        columns = tuple(fit.dictionary.bases[f].column for f in sorted(rough))
-        neighbourhoods = memo(Neighbourhoods, columns)
-        neighbourhoods.centre(residuals)
-        lost = fit.freedom * neighbourhoods.leverage
-        fit.size, fit.freedom = fit.size + round(lost.sum()), fit.freedom - lost
+def _determined(column: Column, selection: Selection) -> Reduction:
+    """Return a reduction with no features. A variable that varies is its own predictor."""
+    scores, nothing = column.scores(), np.empty((0, len(column.level)))
+    itself = (scores[None] - scores.mean()) / scores.std() if column.n_levels > 1 else nothing
+    return _reduction(selection, nothing, _spans(0, 0), itself, selection.design.freedom, False)
+
+
+def _less_neighbours(selection: Selection, residuals: Floats) -> tuple[Floats, Floats]:
+    """If the fit is rough, take the neighbours' mean out of residuals. Return the freedom too."""
+    freedom, roughness = selection.design.freedom, selection.roughness
+    if max(roughness.values(), default=0.0) <= selection.material_gain:
+        return residuals, freedom
+    rough = sorted(roughness, key=lambda f: -round(roughness[f], 3))[:DIMENSIONS]
+    neighbourhoods = Neighbourhoods(
+        [selection.factors.bases[f].column for f in rough],
+        [(roughness[f] / roughness[rough[0]]) ** 0.25 for f in rough],
+    )
+    return neighbourhoods.centred(residuals), freedom * (1 - neighbourhoods.leverage)
+
+
+@compiled
+def _cubes(features: Floats) -> Floats:
+    out = np.zeros(len(features))
+    for t in range(len(features)):
+        total = 0.0
+        for a in range(features.shape[1]):
+            total += features[t, a] * features[t, a] * features[t, a]
+        out[t] = total
+    return out
 
 
 @compiled
@@ -167,24 +266,35 @@ def _studentise(residual: Floats, freedom: Floats) -> Floats:
 
 
 def _reduction(
-    fit: Fit,
+    selection: Selection,
     features: Floats,
     spans: Ints,
     predictors: Floats,
+    freedom: Floats,
+    keep_design: bool,
     homogeneous: bool = False,
     unexplained: float = 1.0,
 ) -> Reduction:
-    dictionary = fit.dictionary
-    counts = [fit.counts[f] for f in range(len(dictionary.bases))]
-    terms = np.array([*counts, fit.size - sum(counts)])
-    variances = dictionary.ones
+    design, given = selection.design, selection.design.given
+    counts = [selection.counts[MAIN_EFFECT, f] for f in range(len(given.bases))]
+    size = design.size if freedom is design.freedom else round(given.n - freedom.sum())
+    variances = given.ones
     if not homogeneous and spans[MEAN, 2]:
         mean = features[: spans[MEAN, 1]]
-        coordinates = fit.coordinates(np.einsum("ij,ij->j", mean, mean)[None])
-        variances = fit.fitted(coordinates * (fit.n / spans[MEAN, 2]))[0]
-    curved = len(predictors) > 0 and dictionary.linear_share(predictors[0]) < CURVED_SHARE
+        squares = np.einsum("ij,ij->j", mean, mean) * (given.n / spans[MEAN, 2])
+        variances = design.terms.dot(squares).dot(design.terms)
     return Reduction(
-        features, spans, predictors, fit.freedom, variances, terms, homogeneous, unexplained, curved
+        features,
+        spans,
+        predictors,
+        freedom,
+        variances,
+        np.array([*counts, size - sum(counts)]),
+        _cubes(features),
+        design.terms.copy() if keep_design else None,
+        homogeneous,
+        unexplained,
+        len(predictors) > 0 and given.linear_share(predictors[0]) < CURVED_SHARE,
     )
 
 
@@ -199,11 +309,14 @@ def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduc
         blocks.append(block)
         ranks.append(rank)
     ends = np.cumsum([0, *map(len, blocks)])
+    designs = [part.design for part in parts if part.design is not None]
     return Reduction(
-        np.concatenate(blocks),
+        features := np.concatenate(blocks),
         np.column_stack([ends[:-1], ends[1:], ranks]),
         np.concatenate([part.predictors for part in parts]),
         np.mean([part.freedom for part in parts], axis=0),
         np.mean([part.variances for part in parts], axis=0),
         np.mean([part.terms for part in parts], axis=0).round().astype(np.int64),
+        _cubes(features),
+        np.concatenate(designs) if designs else None,
     )

@@ -20,31 +20,69 @@ _NOTHING_REMOVED = np.empty((0, 0))
 
 
 @compiled
-def inner(first: Floats, second: Floats) -> Floats:
-    """Return ``first @ second.T``, in tiles of three rows by four that stay in registers."""
-    rows, columns, n = len(first), len(second), first.shape[1]
-    tiles, out = np.zeros((rows + 2, columns + 3)), np.empty((rows, columns))
-    for start in range(0, n, 2 * CHUNK):
-        # Unsigned indices spare the check for negative ones, which would stop vectorisation.
-        low, high = np.uint64(start), np.uint64(min(start + 2 * CHUNK, n))
-        for p in range(0, columns, 4):
-            q, r, s = min(p + 1, columns - 1), min(p + 2, columns - 1), min(p + 3, columns - 1)
-            for u in range(0, rows, 3):
-                v, w = min(u + 1, rows - 1), min(u + 2, rows - 1)
-                up = uq = ur = us = vp = vq = vr = vs = wp = wq = wr = ws = 0.0
-                for a in range(low, high):
-                    x, y, z = first[u, a], first[v, a], first[w, a]
-                    b, c, d, e = second[p, a], second[q, a], second[r, a], second[s, a]
-                    up, uq, ur, us = up + x * b, uq + x * c, ur + x * d, us + x * e
-                    vp, vq, vr, vs = vp + y * b, vq + y * c, vr + y * d, vs + y * e
-                    wp, wq, wr, ws = wp + z * b, wq + z * c, wr + z * d, ws + z * e
-                sums = up, uq, ur, us, vp, vq, vr, vs, wp, wq, wr, ws
-                for k in range(12):
-                    tiles[u + k // 4, p + k % 4] += sums[k]
-    for u in range(rows):
-        for p in range(columns):
-            out[u, p] = tiles[u, p]
+def _add_products(
+    first: Floats, second: Floats, start: int, stop: int, lower: bool, tiles: Floats
+) -> None:
+    """Add some observations' share of ``first @ second.T``, or of its ``lower`` triangle.
+
+    The work is in tiles of three rows by four, which stay in registers.
+    """
+    rows, columns, zero = len(first), len(second), first.dtype.type(0)
+    # Unsigned indices spare the check for negative ones, which would stop vectorisation.
+    low, high = np.uint64(start), np.uint64(stop)
+    for p in range(0, columns, 4):
+        q, r, s = min(p + 1, columns - 1), min(p + 2, columns - 1), min(p + 3, columns - 1)
+        for u in range(p if lower else 0, rows, 3):
+            v, w = min(u + 1, rows - 1), min(u + 2, rows - 1)
+            up = uq = ur = us = vp = vq = vr = vs = wp = wq = wr = ws = zero
+            for a in range(low, high):
+                x, y, z = first[u, a], first[v, a], first[w, a]
+                b, c, d, e = second[p, a], second[q, a], second[r, a], second[s, a]
+                up, uq, ur, us = up + x * b, uq + x * c, ur + x * d, us + x * e
+                vp, vq, vr, vs = vp + y * b, vq + y * c, vr + y * d, vs + y * e
+                wp, wq, wr, ws = wp + z * b, wq + z * c, wr + z * d, ws + z * e
+            sums = up, uq, ur, us, vp, vq, vr, vs, wp, wq, wr, ws
+            for k in range(12):
+                tiles[u + k // 4, p + k % 4] += sums[k]
+
+
+@compiled
+def _untiled(tiles: Floats, lower: bool) -> Floats:
+    out = np.empty((len(tiles) - 2, tiles.shape[1] - 3))
+    for u in range(len(out)):
+        for p in range(out.shape[1]):
+            out[u, p] = tiles[p, u] if lower and p > u else tiles[u, p]
     return out
+
+
+@compiled
+def inner(first: Floats, second: Floats) -> Floats:
+    """Return ``first @ second.T``."""
+    tiles, n = np.zeros((len(first) + 2, len(second) + 3)), first.shape[1]
+    same = first.ctypes.data == second.ctypes.data and len(first) == len(second)
+    for start in range(0, n, 2 * CHUNK):
+        _add_products(first, second, start, min(start + 2 * CHUNK, n), same, tiles)
+    return _untiled(tiles, same)
+
+
+@compiled
+def rough_gram(rows: Floats, weights: Floats, squared: bool) -> Floats:
+    """Return ``(rows * weights) @ rows.T``, or that of the ``squared`` rows, to six digits.
+
+    Single precision is twice as fast, and enough to rank candidate terms.
+    """
+    size, n = rows.shape
+    tiles = np.zeros((size + 2, size + 3))
+    plain = np.empty((size, min(n, 2 * CHUNK)), np.float32)
+    weighted = np.empty(plain.shape, np.float32)
+    for start in range(0, n, 2 * CHUNK):
+        shift, width = np.uint64(start), min(2 * CHUNK, n - start)
+        for j in range(size):
+            for a in range(np.uint64(width)):
+                value = rows[j, shift + a] * (rows[j, shift + a] if squared else 1.0)
+                plain[j, a], weighted[j, a] = value, value * weights[shift + a]
+        _add_products(weighted, plain, 0, width, True, tiles)
+    return _untiled(tiles, True)
 
 
 @compiled
@@ -155,9 +193,9 @@ def whiten(features: Floats, removed: Floats = _NOTHING_REMOVED) -> Floats:
     return recombine(features, whitener(inner(features, features), removed)[0])
 
 
-def solve(gram: Floats, products: Floats) -> Floats:
+def solve(gram: Floats, products: Floats, removed: Floats = _NOTHING_REMOVED) -> Floats:
     """Return least-squares weights from normal equations; a dependent term's weight is zero."""
-    transform = whitener(gram, _NOTHING_REMOVED)[0]
+    transform = whitener(gram, removed)[0]
     return np.asarray(transform.dot(products).dot(transform))
 
 

@@ -11,6 +11,8 @@ from ..numerics.jit import compiled
 
 # Standardised values beyond this are compressed logarithmically, so that squares stay finite.
 LARGEST_VALUE = 1e12
+# A category with more levels than this is never multiplied by another column: too many terms.
+MAX_PRODUCT_LEVELS = 24
 
 
 @compiled
@@ -110,11 +112,6 @@ class Column:
     def nbytes(self) -> int:
         return (12 if self.n_levels == len(self.level) else 28) * len(self.level)
 
-    @cached_property
-    def heavy_tailed(self) -> bool:
-        """Whether an extreme lies much further out than a normal sample's would."""
-        return bool(max(-self.level_values[0], self.level_values[-1]) > self._level_scores[-1] + 1)
-
     def values(self) -> Floats:
         """Return the standardised values."""
         return self.level_values.take(self.level)
@@ -122,10 +119,6 @@ class Column:
     def scores(self) -> Floats:
         """Return the normal scores of the mid-ranks."""
         return self._level_scores.take(self.level)
-
-    def part(self, rows: Ints) -> "Column":
-        """Return the column on some of its rows."""
-        return Column(self.level_values[self.level[rows]], self.categorical)
 
     def indicators(self) -> Floats:
         """Return one indicator per level, each scaled to unit length."""
@@ -136,3 +129,8 @@ class Column:
     def log_slope(self) -> float:
         """The mean log derivative of the scores by the values: the Jacobian between them."""
         return mean_log_slope(self.level_values, self._level_scores, self.below)
+
+
+def derived_column(values: Floats) -> Column:
+    """Return a column of computed values, in which rows that differ by rounding stay tied."""
+    return Column(np.rint(values * (1e9 / max(np.abs(values).max(), 1e-300))))

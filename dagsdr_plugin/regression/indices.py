@@ -1,77 +1,87 @@
-"""Linear combinations of the conditioning columns along which a response bends."""
+"""The linear combination of the conditioning columns along which a response bends.
+
+This is the partially additive single-index model y = core + g(w'z) + noise, fitted by Gauss-Newton
+from the least-squares direction or a principal Hessian direction. The columns are whitened, so a
+small contrast of correlated columns is as easy to find as their sum.
+"""
+
+from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..numerics.algebra import combinations_of, eigenpairs, inner, solve, whiten
-from ..numerics.jit import compiled
-from ..numerics.kernels import kernel_features
+from ..numerics.algebra import eigenpairs, inner, solve, whiten
+from ..numerics.kernels import features_of
+from .design import ConditioningSet
 
-# The link between an index and the response, while the index is being estimated.
-LINK_FEATURES, LINK_BANDWIDTH = 10, 2.0
+# The kernel features of which the link g is made.
+LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
 # Gauss-Newton converges in a few steps from a usable start, and never from a poor one.
-NEWTON_STEPS = 6
-# The half-width of the difference that stands for the link's derivative.
-DERIVATIVE_STEP = 0.05
+NEWTON_STEPS = 5
+# The search uses about this many times sqrt(n) rows. The last step, on them all, is the design's.
+SAMPLE = 30
 
 
-@compiled
-def _curve(index: float, weights: Floats) -> float:
-    """Evaluate the link: the constant and the kernel features, by Clenshaw's recurrence."""
-    x = index / np.sqrt(LINK_BANDWIDTH * LINK_BANDWIDTH + index * index)
-    last = before = 0.0
-    for j in range(LINK_FEATURES):
-        last, before = weights[LINK_FEATURES - j] + 2 * x * last - before, last
-    return weights[0] + x * last - before  # type: ignore[no-any-return]
+class Index(NamedTuple):
+    """An index, and terms that hold its link and the link's derivatives by the direction."""
+
+    index: Floats
+    terms: Floats
 
 
-@compiled
-def _linearise(
-    linear: Floats, direction: Floats, index: Floats, weights: Floats, out: Floats
-) -> None:
-    """Fill all but the last row of ``out`` with the link's derivatives by the direction."""
-    slope = np.empty(len(index))
-    for a in range(len(index)):
-        rise = _curve(index[a] + DERIVATIVE_STEP, weights) - _curve(
-            index[a] - DERIVATIVE_STEP, weights
-        )
-        slope[a] = rise / (2 * DERIVATIVE_STEP)
-    for j in range(len(linear)):
-        along = direction[j]
-        for a in range(len(index)):
-            out[j, a] = (linear[j, a] - along * index[a]) * slope[a]
+class _Link(NamedTuple):
+    gain: float
+    direction: Floats
+    features: Floats
+    weights: Floats
 
 
-def single_index(linear: Floats, response: Floats) -> Floats:
-    """Return the combination of ``linear``'s rows on which one curve fits ``response`` best.
+def single_index(given: ConditioningSet, additive: Floats, rest: Floats) -> Index | None:
+    """Return the index that best fits ``rest``, the residual from the core, if it fits at all."""
+    n = given.n
+    white = whiten(given.linear.copy()) * sqrt(n)
+    linear, core, response = white, given.core, rest
+    if (share := SAMPLE / sqrt(n)) < 0.5:
+        # Late digits of a row's distance from the centre are a lottery that ignores row order.
+        rows = np.flatnonzero(np.einsum("ij,ij->j", white, white) * 997 % 1 < share)
+        if len(rows) > SAMPLE * sqrt(n) / 2:
+            linear, core = white.take(rows, axis=1), whiten(core.take(rows, axis=1))
+            response = rest[rows] - core.dot(rest[rows]).dot(core)
 
-    Least squares starts the search for an odd link, the principal Hessian direction for an even.
-    ``linear`` is overwritten.
-    """
-    n = len(response)
-    linear = whiten(linear)
-    linear *= np.sqrt(n)
-    # Each regression's terms, and in the last row its response.
-    link, tangent = np.ones((LINK_FEATURES + 2, n)), np.empty((len(linear) + 1, n))
-    response = np.subtract(response, response.mean(), out=link[-1])
-    eigenvalues, directions = eigenpairs(inner(linear * response, linear))
-    best, best_loss = linear[0], np.inf
-    for direction in (linear.dot(response), directions[np.abs(eigenvalues).argmax()]):
-        for _ in range(NEWTON_STEPS):
-            direction = direction / max(np.sqrt(direction.dot(direction)), 1e-300)
-            index = combinations_of(linear, direction[None])[0]
-            kernel_features(index, LINK_BANDWIDTH, link[1:-1])
-            weights = _least_squares(link)
-            residual = combinations_of(link, np.append(-weights, 1.0)[None], tangent[-1:])[0]
-            if (loss := residual.dot(residual)) < best_loss:
-                best, best_loss = index, loss
-            _linearise(linear, direction, index, weights, tangent)
-            step = _least_squares(tangent)
-            direction = direction * (1 - step.dot(direction)) + step
-    return np.asarray(best)
+    def regress(terms: Floats) -> tuple[float, Floats]:
+        overlap, products = inner(terms, core), terms.dot(response)
+        weights = solve(inner(terms, terms) - overlap.dot(overlap.T), products, overlap)
+        return weights.dot(products), weights
+
+    def link(direction: Floats) -> _Link:
+        direction = direction / max(sqrt(direction.dot(direction)), 1e-300)
+        features = features_of(direction.dot(linear), LINK_BANDWIDTH, LINK_FEATURES)
+        gain, weights = regress(features)
+        return _Link(gain, direction, features, weights)
+
+    bounded = linear / np.sqrt(1 + np.square(linear / LINK_BANDWIDTH))
+    hessian = eigenpairs(inner(bounded * response, bounded))[1]
+    best = max(map(link, (white.dot(additive), hessian[0], hessian[-1])), key=lambda k: k.gain)
+    total = response.dot(response)
+    for _ in range(NEWTON_STEPS):
+        terms = np.concatenate([best.features, _derivatives(linear, best)])
+        step = regress(terms)[1][LINK_FEATURES:]
+        trial = link(best.direction * (1 - step.dot(best.direction)) + step)
+        # A step must gain more than its parameters would by chance.
+        if (trial.gain - best.gain) * len(response) < len(linear) * (total - trial.gain):
+            break
+        best = trial
+    if best.gain * len(response) < 2 * (LINK_FEATURES + len(linear)) * (total - best.gain):
+        return None
+    index = best.direction.dot(white)
+    features = features_of(index, LINK_BANDWIDTH, LINK_FEATURES)
+    return Index(index, np.concatenate([features, _derivatives(white, best)]))
 
 
-def _least_squares(rows: Floats) -> Floats:
-    """Regress the last row on the others."""
-    products = inner(rows, rows[:-1])
-    return solve(products[:-1], products[-1])
+def _derivatives(linear: Floats, link: _Link) -> Floats:
+    """Return g'(w'z) times the part of each column that is orthogonal to the index."""
+    index = link.direction.dot(linear)
+    rise = link.weights.dot(features_of(index + 0.05, LINK_BANDWIDTH, LINK_FEATURES))
+    rise -= link.weights.dot(features_of(index - 0.05, LINK_BANDWIDTH, LINK_FEATURES))
+    return np.asarray((linear - link.direction[:, None] * index) * (rise / 0.1))

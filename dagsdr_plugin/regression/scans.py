@@ -1,54 +1,45 @@
 """Score tests that ask a residual which terms it still needs.
 
-Residuals arrive scaled to unit variance, so a squared score is chi-square on one degree of
-freedom where nothing is left to find. A *gain* is the deviance of their sum: about -2 log p.
-Squared scores are first divided by a *leniency*, which is 1 unless the table is long.
+Residuals arrive scaled to unit variance, so a term's squared score (sum of term times residual)^2
+/ (sum of term^2) is chi-square on one degree of freedom where nothing is left to find. The *gain*
+of q terms whose squared scores add up to s is s - q - q log(s / q), about -2 log p. Terms are
+taken in *runs* from the smoothest on, as in Neyman's smooth test with a data-driven length.
 """
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import CHUNK
 from ..numerics.jit import compiled
 
-# A run pays this times the log of its length: it is one of many, and costs more to fit.
-LENGTH_PRICE = 1.0
 # A run ends where terms stop paying this price. Below AIC's 2, so that the fit undersmooths:
 # bias that two variables share is what makes a test reject a true null.
 TERM_PRICE = 1.5
 # Residuals are clipped here in the search for jumps, so that an outlier is not read as one.
 JUMP_CLIP = 3.0
-# The gain that admits a jump, before the allowance for the number of places.
-JUMP_ENTRY_GAIN = 4.0
-# Functions added beyond the last that paid, again to undersmooth.
-SPARE_FUNCTIONS = 2
-# The most jumps that one scan reports.
-MAX_JUMPS = 16
+# Jumps are sought between so many bins of levels, and only those found are placed exactly.
+JUMP_BINS = 512
+# A round leaves out what gains less than this share of its best: it may be the same signal.
+ROUND_SHARE = 0.3
 
 
 @compiled
-def deviance(total: float, terms: float) -> float:
-    """Return the gain of a sum of so many squared scores."""
-    return total - terms - terms * np.log(total / terms) if total > terms else 0.0
-
-
-@compiled
-def best_run(scores: Floats, counts: Floats, leniency: float) -> tuple[float, int]:
-    """Return the best gain of a leading run of groups, and how many groups to take.
+def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
+    """Return the best gain of a leading run of groups of terms, and how many groups to take.
 
     ``scores[t, g]`` is residual t's summed squared score on the ``counts[g]`` terms of group g.
+    A run of q terms pays log q, as it is one of many.
     """
     best, length = 0.0, 0
     for t in range(len(scores)):
         total = terms = gain = profit = 0.0
         take = 0
         for g in range(len(counts)):
-            total += scores[t, g] / leniency
+            total += scores[t, g]
             terms += counts[g]
             if total > terms + gain:
-                evidence = deviance(total, terms) - LENGTH_PRICE * np.log(terms)
+                evidence = total - terms - terms * np.log(total / terms) - np.log(terms)
                 if evidence > gain:
-                    gain, take = evidence, max(take, g + 1)
+                    gain, take = evidence, g + 1
             if total - TERM_PRICE * terms > profit:
                 profit, take = total - TERM_PRICE * terms, g + 1
         if gain > best:
@@ -57,115 +48,141 @@ def best_run(scores: Floats, counts: Floats, leniency: float) -> tuple[float, in
 
 
 @compiled
-def scan_functions(
-    coefficients: Floats, cells: Ints, weights: Floats, residuals: Floats, leniency: float
-) -> tuple[float, int, float]:
-    """Return the gain and length of the best run of a basis's unused functions.
-
-    The third value is the first residual's summed squared score on the next two of them.
-    """
+def scan_curve(
+    coefficients: Floats, cells: Ints, weights: Floats, residuals: Floats
+) -> tuple[float, int]:
+    """Return the gain and length of the best run of a basis's functions."""
     size, width = coefficients.shape
-    scores, counts = np.empty((len(residuals), size)), np.empty(size)
+    scores = np.empty((len(residuals), size))
     for t in range(len(residuals)):
-        sums = np.zeros(width)
+        by_cell, sums = np.zeros((width, 4)), np.zeros(width + 3)
         for a in range(len(cells)):
             cell, value = np.uint32(cells[a]), residuals[t, a]
             for i in range(4):
-                sums[cell + i] += weights[a, i] * value
+                by_cell[cell, i] += weights[a, i] * value
+        for k in range(width):
+            for i in range(4):
+                sums[k + i] += by_cell[k, i]
         for j in range(size):
             score = 0.0
             for k in range(width):
                 score += coefficients[j, k] * sums[k]
-            scores[t, j], counts[j] = score * score, 1.0
-    gain, length = best_run(scores, counts, leniency)
-    return gain, length, (scores[0, 0] + scores[0, min(1, size - 1)]) / leniency
+            scores[t, j] = score * score
+    counts = np.empty(size)
+    for j in range(size):
+        counts[j] = 1.0
+    return best_run(scores, counts)
+
+
+@compiled
+def _best_split(level: Ints, below: Floats, residual: Floats, low: int, high: int) -> int:
+    """Return the level from which the residual's mean differs most, between two levels."""
+    sums, total = np.zeros(high - low), 0.0
+    for a in range(len(level)):
+        if np.uint64(level[a] - low) < np.uint64(high - low):
+            value = min(max(residual[a], -JUMP_CLIP), JUMP_CLIP)
+            sums[level[a] - low] += value
+            total += value
+    rows, left, best, split = below[high] - below[low], 0.0, -1.0, low
+    for k in range(low + 1, high):
+        left += sums[k - 1 - low]
+        share = (below[k] - below[low]) / rows
+        score = (left - share * total) ** 2 / (share * (1 - share))
+        if score > best:
+            best, split = score, k
+    return split
 
 
 @compiled
 def scan_jumps(level: Ints, below: Floats, residuals: Floats, least: float) -> tuple[float, Ints]:
     """Compare adjacent windows of levels, at several widths, for signs of a jump.
 
-    Return the largest squared contrast, and the levels where one peaks above ``least``,
-    strongest first.
+    Return the largest squared contrast over ``least``, and the levels at which it and others
+    like it peak, strongest first.
     """
     levels = len(below) - 1
-    strength, reach = np.zeros(levels), np.empty(levels, np.int64)
-    any_found = 0
+    bins = min(levels, JUMP_BINS)
+    edges, rows = np.empty(bins + 1, np.int64), np.empty(bins + 1)
+    for k in range(bins + 1):
+        edges[k] = np.ceil(k * levels / bins - 0.5)
+        rows[k] = below[edges[k]]
+    strength, found = np.zeros(bins), np.empty((bins, 2), np.int64)
+    per_level, any_found = bins / levels, 0
     for t in range(len(residuals)):
-        sums = np.zeros(levels + 1)
+        sums = np.zeros(bins + 1)
         for a in range(len(level)):
-            sums[np.uint32(level[a] + 1)] += min(max(residuals[t, a], -JUMP_CLIP), JUMP_CLIP)
-        running = 0.0
-        for k in range(levels + 1):
-            running += sums[k]
-            sums[k] = running
+            value = min(max(residuals[t, a], -JUMP_CLIP), JUMP_CLIP)
+            sums[np.uint32((level[a] + 0.5) * per_level + 1)] += value
+        for k in range(bins):
+            sums[k + 1] += sums[k]
         width = 2
-        while 5 * width <= levels:
-            middle, top, rows = sums[width:], sums[2 * width :], below[2 * width :]
-            found = 0
-            for k in range(len(top)):
-                contrast = top[k] - 2 * middle[k] + sums[k]
-                found += contrast * contrast > least * (rows[k] - below[k])
-            any_found += found
-            for k in range(len(top) if found else 0):
-                score = (top[k] - 2 * middle[k] + sums[k]) ** 2 / (rows[k] - below[k])
+        while 5 * width <= bins:
+            middle, top, ends, count = sums[width:], sums[2 * width :], rows[2 * width :], 0
+            for k in range(len(top)):  # This loop is vectorised, and most scans end with it.
+                count += (top[k] - 2 * middle[k] + sums[k]) ** 2 > least * (ends[k] - rows[k])
+            any_found += count
+            for k in range(len(top) if count else 0):
+                score = (top[k] - 2 * middle[k] + sums[k]) ** 2 / (ends[k] - rows[k])
                 if score > strength[k + width]:
-                    strength[k + width], reach[k + width] = score, width
+                    strength[k + width], found[k + width, 0], found[k + width, 1] = score, width, t
             width *= 3
-    peaks, count, best = np.empty(MAX_JUMPS, np.int64), 0, 0.0
-    while any_found and count < MAX_JUMPS:
+    peaks, count, best = np.empty(bins, np.int64), 0, 0.0
+    while any_found:
         peak = 0
-        for k in range(levels):
+        for k in range(bins):
             if strength[k] > strength[peak]:
                 peak = k
-        if strength[peak] <= least:
+        if strength[peak] <= max(least, ROUND_SHARE * best):
             break
-        peaks[count], count, best = peak, count + 1, max(best, strength[peak])
-        for k in range(max(peak - reach[peak], 0), min(peak + reach[peak], levels)):
+        width, t = found[peak, 0], found[peak, 1]
+        peaks[count], best = edges[peak], max(best, strength[peak])
+        if bins < levels:
+            low, high = edges[peak - 2], edges[peak + 2]
+            peaks[count] = _best_split(level, below, residuals[t], low, high)
+        count += 1
+        for k in range(peak - width, min(peak + width + 1, bins)):
             strength[k] = 0.0
     return best, peaks[:count]
 
 
 @compiled
-def scan_products(
-    residuals: Floats, leniency: float, first: Floats, first_degrees: Ints, middle: Floats,
-    middle_degrees: Ints, last: Floats, last_degrees: Ints, have: int, robust: float,
-) -> tuple[float, int]:  # fmt: skip
-    """Return the gain and number of the further degrees of an interaction that pay best.
+def scan_pairs(
+    scores: Floats, variances: Floats, starts: Ints, degrees: Ints, have: Ints
+) -> tuple[Floats, Ints]:
+    """Return for each two factors the gain of their best run of products, and its last degree.
 
-    A product's degree is the largest of its three functions'; those up to ``have`` are in the fit.
+    ``scores[t, i, j]`` is residual t's score on the product of leading functions i and j. A
+    product's degree is the larger of its functions', and those up to ``have`` are in the fit.
     """
-    (size, n), count, top = residuals.shape, 0, 0
-    cells = np.empty((len(first) * len(middle) * len(last), 4), np.int64)
-    for i in range(len(first)):
-        for j in range(len(middle)):
-            for k in range(len(last)):
-                further = max(first_degrees[i], middle_degrees[j], last_degrees[k]) - have
-                cell = cells[count]
-                cell[0], cell[1], cell[2], cell[3] = i, j, k, further
-                count, top = count + (further > 0), max(top, further)
-    # Each product's sum with each residual and the same of squares; at the end, its length.
-    sums, term = np.zeros((count, 2 * size + 1)), np.empty(min(n, 2 * CHUNK))
-    for start in range(0, n, len(term)):
-        shift, rows = np.uint64(start), np.uint64(min(len(term), n - start))
-        for c in range(count):
-            i, j, k, length = cells[c, 0], cells[c, 1], cells[c, 2], 0.0
-            for a in range(rows):
-                term[a] = first[i, shift + a] * middle[j, shift + a] * last[k, shift + a]
-                length += term[a] * term[a]
-            sums[c, -1] += length
-            for t in range(size):
-                score = variance = 0.0
-                for a in range(rows):
-                    product = term[a] * residuals[t, shift + a]
-                    score += product
-                    variance += product * product
-                sums[c, t] += score
-                sums[c, size + t] += variance
-    scores, counts = np.zeros((size, top)), np.zeros(top)
-    for c in range(count):
-        counts[cells[c, 3] - 1] += 1
-        for t in range(size):
-            variance = max(sums[c, -1] + 1e-30, robust * sums[c, size + t])
-            scores[t, cells[c, 3] - 1] += sums[c, t] ** 2 / variance
-    return best_run(scores, counts, leniency)
+    size, top = len(starts) - 1, 0
+    for i in range(len(degrees)):
+        top = max(top, degrees[i])
+    gains, last = np.zeros((size, size)), np.zeros((size, size), np.int64)
+    for f in range(size):
+        for g in range(f + 1, size):
+            sums, counts = np.zeros((len(scores), top)), np.zeros(top)
+            for i in range(starts[f], starts[f + 1]):
+                for j in range(starts[g], starts[g + 1]):
+                    degree = max(degrees[i], degrees[j])
+                    if degree > have[f, g] and variances[i, j] > 1e-30:
+                        counts[degree - 1] += 1
+                        for t in range(len(scores)):
+                            sums[t, degree - 1] += scores[t, i, j] ** 2 / variances[i, j]
+            gains[f, g], last[f, g] = best_run(sums, counts)
+    return gains, last
+
+
+@compiled
+def scan_triples(linear: Floats, residual: Floats) -> tuple[float, int, int, int]:
+    """Return the largest squared score of a product of three rows, and those rows."""
+    best = (0.0, 0, 0, 0)
+    for i in range(len(linear)):
+        for j in range(i):
+            for k in range(j):
+                score, length = 0.0, 1e-300
+                for a in range(len(residual)):
+                    term = linear[i, a] * linear[j, a] * linear[k, a]
+                    score, length = score + term * residual[a], length + term * term
+                if score * score > best[0] * length:
+                    best = (score * score / length, i, j, k)
+    return best

@@ -1,58 +1,51 @@
-"""Regression on a conditioning set, with the terms that each response asks for."""
+"""Forward selection: each round, score tests on the residuals propose terms for a design."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
-from math import log, sqrt
+from math import comb, log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..numerics.algebra import rough_gram
 from ..numerics.jit import compiled
-from .columns import Column
-from .design import Design, Dictionary
+from .columns import Column, derived_column
+from .design import Design, Fit
 from .indices import single_index
-from .interactions import Interactions, Proposal
-from .neighbours import MAX_DIMENSIONS
-from .scans import (
-    JUMP_ENTRY_GAIN,
-    SPARE_FUNCTIONS,
-    TERM_PRICE,
-    deviance,
-    scan_functions,
-    scan_jumps,
-)
+from .scans import ROUND_SHARE, scan_curve, scan_jumps, scan_pairs, scan_triples
+from .splines import Basis
 
-MAX_ROUNDS = 40
-# The gain that admits a run of functions, before the allowance for the number of candidates.
-ENTRY_GAIN = 2.5
-# A round leaves out proposals under this share of its best: they may be the best one's echo.
-ROUND_SHARE = 0.3
+# The gain that admits terms, before the allowance 2 log m for the best of m candidates.
+ENTRY_GAIN = 3.0
+# Functions added beyond the last that paid, to undersmooth.
+SPARE_FUNCTIONS = 2
+# A column matters if its linear and quadratic terms score this.
+RELEVANT_SCORE = 8.0
 # A jump goes before the smooth terms that would imitate it, if it has this share of their gain.
 JUMP_SHARE = 0.4
-# From this many columns on, their next two functions are also scanned together. There a column's
-# score counts up to the second figure, so that one strong effect does not speak for all.
-MANY_COLUMNS, POOLED_CLIP = 4, 7.0
-# A column whose linear and quadratic terms score this is relevant: it is no longer one candidate
-# among many, and its further terms pay no allowance for the others.
-RELEVANT_SCORE = 8.0
-# A run this long marks a rough function. It is doubled, by at most so many functions, for
-# harmonics too weak to be seen.
-ROUGH_RUN, ROUGH_SPARE = 14, 32
+# A run this long marks a rough function. It is doubled, for harmonics too weak to be seen.
+ROUGH_RUN = 14
 # A misfit of sum of squares m shifts the test's z-score by about m / sqrt(n). So the costly
 # remedies, indices and neighbours, wait for a gain of this many times sqrt(n).
 MATERIAL_GAIN = 0.7
-# Over many columns the linear index enters with a run of this length at once: a link fitted along
-# a cruder index leaves an error that is too spread out to be found, and that both variables share.
-INDEX_FUNCTIONS = 3
-# A fit that asks for this share of a basis is saturated.
-FULL_BASIS = 0.8
-# Past this many rows a scan can see terms too small to matter: see ``Fit.leniency``.
+# For the same reason squared scores count for less, by sqrt(n), past this many rows.
 LONG_TABLE = 5_000
-# So many columns may each leave the whole of the tolerated misfit; more must share it.
-FEW_COLUMNS = 3
+# Products of three columns are scanned up to this many columns.
+TRIPLES_UP_TO = 10
 # A residual under this share of the response's sum of squares is rounding error.
 EXACT = 1e-24
+
+# In a curve's key, in place of the factor that multiplies it.
+MAIN_EFFECT = -1
+
+
+class Proposal(NamedTuple):
+    """Terms in some factors. ``take`` makes them, given the room, and notes that they are in."""
+
+    gain: float
+    take: Callable[[int], Floats]
 
 
 @compiled
@@ -74,178 +67,185 @@ def _unit_variance(residuals: Floats, coordinates: Floats, freedom: float) -> Fl
     return out[:kept]
 
 
-class Fit(Design):
-    """A design that grows by score tests: by functions of a factor, jumps in one, and products.
+class Selection:
+    """Grows a design by curves in a factor, jumps in one, products, and slopes that vary.
 
-    ``counts`` holds the number of each factor's functions in the design.
+    Attributes
+    ----------
+    counts : the number of functions in the design, by (multiplying factor, factor).
+    roughness : by factor, the gain of terms that hint at more than a few terms can hold.
+    indexed : whether indices have been sought.
     """
 
-    def __init__(self, dictionary: Dictionary) -> None:
-        super().__init__(dictionary)
-        self.counts = defaultdict(int, enumerate(dictionary.counts))
-        self.material_gain = MATERIAL_GAIN * sqrt(self.n)
+    def __init__(self, design: Design) -> None:
+        self.design, self.factors = design, design.given.factors
+        self.counts: dict[tuple[int, int], int] = defaultdict(int)
+        self.counts.update({(MAIN_EFFECT, f): c for f, c in enumerate(design.given.counts)})
+        self.roughness: dict[int, float] = defaultdict(float)
         self.indexed = False
-        self._interactions = Interactions(self)
-        self._factors = self._interactions.factors
-        self._jumps: set[tuple[int, int]] = set()
-        self._rough: set[int] = set()
-        self._relevant: set[int] = set()
-        self._product_gain = 0.0
+        self.material_gain = MATERIAL_GAIN * sqrt(design.n)
+        self._discount = sqrt(max(design.n / LONG_TABLE, 1.0))
+        self._degrees: dict[tuple[int, int], int] = {}  # Of each interaction, in order of entry.
+        self._jumps: set[tuple[int, int, int]] = set()
 
-    def grow(
-        self, residuals: Floats, coordinates: Floats | None = None, dispersion: float = 1.0
-    ) -> Floats:
-        """Add terms until no response asks for more. The rest is as in ``remove``.
+    def grow(self, fit: Fit, rounds: int) -> Fit:
+        """Add terms until no response asks for more, and return the fit on them."""
+        for _ in range(rounds):
+            if not self.step(fit):
+                break
+            fit = self.design.refit(fit)
+        return fit
 
-        Squared scores are divided by ``dispersion``.
-        """
-        for _ in range(MAX_ROUNDS):
-            coordinates = self.remove(residuals, coordinates)
-            if not self._factors or not self.fits(1):
-                break
-            unit = _unit_variance(residuals, coordinates, (self.n - self.size) / dispersion)
-            if not len(unit):
-                break
-            joint = []
-            if len(self._factors) > 1:
-                joint = self._interactions.proposals(self, unit, self.leniency)
-            if joint:
-                joint_gain = sum(gain for gain, _ in joint)
-                self._product_gain = max(self._product_gain, joint_gain)
-                if not self._interactions.degrees:
-                    # One product often explains the rest, and is cheaper than an index.
-                    joint = [max(joint, key=lambda proposal: proposal[0])]
-                elif len(residuals) == 1 and not self.indexed and joint_gain > self.material_gain:
-                    self.add_indices((residuals + self.fitted(coordinates))[0])
-                    continue
-            if not (proposals := self._main_effects(unit) + joint):
-                break
-            proposals.sort(key=lambda proposal: -proposal[0])
-            for gain, accept in proposals:
-                if gain >= ROUND_SHARE * proposals[0][0]:
-                    accept()
-            self.settle()
-        return self.remove(residuals, coordinates)
+    def step(self, fit: Fit, reserved: int = 0) -> bool:
+        """Run one round, leaving room for ``reserved`` terms. Tell whether it added any."""
+        design, size = self.design, self.design.size
+        unit = _unit_variance(fit.residuals, fit.coordinates, (design.n - size) / self._discount)
+        if design.room <= reserved or not len(unit):
+            return False
+        proposals, tangled = self._products(unit)
+        if tangled and len(unit) == 1 and not self.indexed and self.add_indices(fit):
+            return True
+        for f in range(len(self.factors.bases)):
+            proposals += self._curve(unit, MAIN_EFFECT, f)
+        for pair in list(self._degrees)[:2]:
+            proposals += self._slope(unit, *pair) + self._slope(unit, *pair[::-1])
+        if not proposals:
+            return False
+        proposals.sort(key=lambda proposal: -proposal.gain)
+        terms, room = [], design.room - reserved
+        for gain, take in proposals:
+            if room > 0 and gain >= ROUND_SHARE * proposals[0].gain:
+                terms.append(take(room))
+                room -= len(terms[-1])
+        design.add(*terms)
+        return design.size > size
 
-    def follow_effects(self, response: Floats, residual: Floats) -> None:
-        """Find the columns that clearly matter, and extend those where the core is quadratic.
+    def extend_relevant(self, response: Floats, residual: Floats) -> None:
+        """Where the core is quadratic, add two more functions of each column that clearly matters.
 
         An effect is seldom exactly a parabola, and what is left of several adds up.
         """
-        least = RELEVANT_SCORE * residual.dot(residual) / (self.n - self.size)
-        for f, rows in enumerate(self.dictionary.leading):
-            scores = rows[:2].dot(response)
-            if scores.dot(scores) > least:
-                self._relevant.add(f)
-        short = [f for f in sorted(self._relevant) if self.counts[f] == 2 < self._factors[f].size]
-        if short and self.fits(2 * len(short)):
-            self._add_to_all(short, 2)
-            self.settle()
+        design, factors = self.design, self.factors
+        least = RELEVANT_SCORE * residual.dot(residual) / (design.n - design.size)
+        terms: list[Floats] = []
+        for f, count in enumerate(design.given.counts):
+            if count == 2 and factors.bases[f].count(1) == 1 and 2 * len(terms) + 2 <= design.room:
+                leading = factors.leading[factors.starts[f] : factors.starts[f + 1]]
+                scores = leading[:2].dot(response)
+                if scores.dot(scores) > least:
+                    terms.append(leading[2:4])
+                    self.counts[MAIN_EFFECT, f] += len(terms[-1])
+        design.add(*terms)
 
-    def add_indices(self, response: Floats) -> None:
-        """Offer two more factors: the best linear index, and the additive fit.
+    def add_indices(self, fit: Fit) -> bool:
+        """Add two factors: the best linear index, and the additive fit. Tell if terms came too.
 
-        A curve in one of them replaces the many high-order products that it would expand into.
+        A curve in one of them replaces the many products that it would expand into.
         """
-        bases, core, self.indexed = self.dictionary.bases, self.dictionary.core, True
-        linear = np.concatenate([basis.functions(0, basis.count(1)) for basis in bases])
-        for k, index in enumerate((single_index(linear, response), core.dot(response).dot(core))):
-            # Rounding keeps rows tied that differ only by the order of a sum.
-            column = Column(np.round(index / max(np.abs(index).max(), 1e-300), 10))
-            if column.n_levels > 2:
-                self._interactions.add_factor(column)
-                if k == 0 and len(bases) > MAX_DIMENSIONS:
-                    self._add_functions(len(self._factors) - 1, INDEX_FUNCTIONS + SPARE_FUNCTIONS)
-                    self.settle()
+        design, given, self.indexed = self.design, self.design.given, True
+        additive = fit.coordinates[0, : len(given.core)].dot(given.core)
+        rest = design.fitted(fit.coordinates)[0] + fit.residuals[0] - additive
+        size, derived, terms = design.size, [additive], []
+        if len(given.linear) > 1 and (found := single_index(given, additive, rest)) is not None:
+            derived.append(found.index)
+            terms.append(found.terms)
+        columns = [column for column in map(derived_column, derived) if column.n_levels > 2]
+        self.factors = self.factors.plus([Basis(column) for column in columns])
+        design.add(*terms)
+        return design.size > size
 
-    def finish(self) -> None:
-        """Free what only scans need. On a long table it can take more memory than the design."""
-        self._interactions.release()
+    def _curve(self, unit: Floats, by: int, f: int) -> list[Proposal]:
+        """Propose more functions of factor ``f``, or jumps in it, times factor ``by``."""
+        basis = self.factors.bases[f]
+        if (start := self.counts[by, f]) >= basis.size:
+            return []
+        entry = ENTRY_GAIN + 2 * log(len(unit) * len(self.factors.bases))
+        gain, length = scan_curve(basis.coefficients[start:], basis.cells, basis.weights, unit)
+        least = entry + 2 * log(basis.column.n_levels)
+        if length < ROUGH_RUN:
+            least = max(least, JUMP_SHARE * gain)
+        jump, levels = scan_jumps(basis.column.level, basis.column.below, unit, least)
+        if jump > JUMP_SHARE * gain and (by, f, levels[0]) not in self._jumps:
+            return [Proposal(max(jump, gain), partial(self._take_jumps, by, f, levels))]
+        if gain > entry:
+            return [Proposal(gain, partial(self._take_run, by, f, length, levels, gain))]
+        return []
 
-    def rough(self) -> set[int]:
-        """Return the columns in which the fit has needed so many terms that it may lack more."""
-        bases, rough = self.dictionary.bases, self._rough
-        if self.indexed and len(bases) <= MAX_DIMENSIONS:
-            rough = set(range(len(bases)))
-        # One bilinear term is fitted exactly.
-        elif (
-            self._product_gain > self.material_gain and sum(self._interactions.degrees.values()) > 1
-        ):
-            rough = rough | self._interactions.columns()
-        return {f for f in rough if f < len(bases)}
+    def _slope(self, unit: Floats, by: int, f: int) -> list[Proposal]:
+        """Propose that the slope on factor ``by`` varies with factor ``f``."""
+        if self.factors.bases[by].count(1) > 1 or self.factors.bases[f].column.categorical:
+            return []
+        self.counts[by, f] = max(self.counts[by, f], self._degrees[min(by, f), max(by, f)])
+        # Clipped, so that a few far rows do not make every function look significant.
+        weight = np.clip(self.factors.linear(by) * sqrt(self.design.n), -1.5, 1.5)
+        return self._curve(unit[:1] * (weight * sqrt(len(weight) / weight.dot(weight))), by, f)
 
-    def leniency(self, factors: Sequence[int]) -> float:
-        """Return what divides the squared scores of terms in these factors.
-
-        Misfit moves the z-score by its sum of squares over sqrt(n), and neighbours in d columns
-        leave a share of it that falls as n^(-2/d). The price of a term rises in step, so a longer
-        table is misled no more than one of ``LONG_TABLE`` rows, and its fit has hardly more terms.
-        """
-        if (length := self.n / LONG_TABLE) <= 1:
-            return 1.0
-        rough, k = self.rough(), len(self.dictionary.bases)
-        centred = 0 < len(rough) <= MAX_DIMENSIONS and (len(rough) == k or rough >= set(factors))
-        if centred:  # Later terms may add columns to the neighbours'.
-            tolerance = sqrt(length) * length ** (2 / min(max(k, FEW_COLUMNS), MAX_DIMENSIONS))
-        else:
-            tolerance = sqrt(length) * FEW_COLUMNS / max(k, FEW_COLUMNS)
-        return max((1 + (TERM_PRICE - 1) * tolerance) / TERM_PRICE, 1.0)
-
-    def _main_effects(self, unit: Floats) -> list[Proposal]:
-        proposals: list[Proposal] = []
-        following: dict[int, float] = {}
-        for f, basis in enumerate(self._factors):
-            unused = basis.coefficients[self.counts[f] :]
-            if not len(unused):
-                continue
-            allowance = 2 * log(len(unit) * (1 if f in self._relevant else len(self._factors)))
-            least_jump = JUMP_ENTRY_GAIN + allowance + 2 * log(self.n)
-            leniency = self.leniency((f,))
-            gain, length, following[f] = scan_functions(
-                unused, basis.cells, basis.weights, unit, leniency
-            )
-            jump, levels = scan_jumps(
-                basis.column.level, basis.column.below, unit, least_jump * leniency
-            )
-            enters, gain = gain > ENTRY_GAIN + allowance, gain * leniency
-            if jump > JUMP_SHARE * gain and (f, levels[0]) not in self._jumps:
-                proposals.append((max(jump, gain), partial(self._add_jumps, f, levels[:1])))
-            elif enters:
-                proposals.append((gain, partial(self._add_run, f, length, levels, gain)))
-        if len(following) >= MANY_COLUMNS and self.fits(2 * len(following)):
-            # Effects too weak to be seen in any one column can still be seen in all together.
-            pooled = sum(min(score, POOLED_CLIP) for score in following.values())
-            if (gain := deviance(pooled, 2.0 * len(following))) > ENTRY_GAIN:
-                gain = max([gain, *(other for other, _ in proposals)])
-                proposals.insert(0, (gain, partial(self._add_to_all, list(following))))
-        return proposals
-
-    def _add_to_all(self, factors: Sequence[int], more: int = 2 + SPARE_FUNCTIONS) -> None:
-        more = self.room(more * len(factors)) // len(factors)
-        for f in factors:
-            self._add_functions(f, more)
-
-    def _add_jumps(self, f: int, levels: Ints) -> None:
-        self._jumps.update((f, level) for level in levels)
-        if (terms := self.offer(len(levels))) is not None:
-            np.greater_equal(self._factors[f].column.level, levels[:, None], out=terms)
-
-    def _add_run(self, f: int, length: int, jumps: Ints, gain: float) -> None:
-        usable = FULL_BASIS * self._factors[f].size
-        self.saturated |= not self.fits(length) or self.counts[f] + length > usable > ROUGH_RUN
-        if length >= ROUGH_RUN:
-            if gain > self.material_gain and f not in self._rough:
-                self._rough.add(f)
-                # The run was chosen as if no neighbours would follow.
-                length = max(round(length / self.leniency((f,))), ROUGH_RUN)
+    def _take_run(self, by: int, f: int, length: int, jumps: Ints, gain: float, room: int) -> Floats:
+        steps = np.empty((0, self.design.n))
+        if by != MAIN_EFFECT:
+            self._note_rough(gain, by, f)
+        elif length >= ROUGH_RUN:
+            self._note_rough(gain, f)
             # Several jumps look like an oscillation, and once splines blur them they are lost.
-            if len(jumps):
-                self._add_jumps(f, jumps)
-            length += round(min(length, ROUGH_SPARE) / self.leniency((f,)))
-        self._add_functions(f, length + SPARE_FUNCTIONS)
+            steps, length = self._take_jumps(by, f, jumps, room), 2 * length
+        start = self.counts[by, f]
+        # One run leaves half of the room to the others.
+        count = min(length + SPARE_FUNCTIONS, (room - len(steps) + 1) // 2)
+        terms = self.factors.bases[f].functions(start, start + count)
+        self.counts[by, f] += len(terms)
+        if by != MAIN_EFFECT:
+            terms *= self.factors.linear(by)
+        return np.concatenate([steps, terms]) if len(steps) else terms
 
-    def _add_functions(self, f: int, count: int) -> None:
-        basis, start = self._factors[f], self.counts[f]
-        if count := self.room(min(count, basis.size - start)):
-            self.counts[f] += count
-            basis.functions(start, start + count, self.offer(count))
+    def _take_jumps(self, by: int, f: int, levels: Ints, room: int) -> Floats:
+        self._jumps.update((by, f, level) for level in levels.tolist())
+        steps: Floats = 1.0 * (self.factors.bases[f].column.level >= levels[:room, None])
+        if by == MAIN_EFFECT:
+            return steps
+        # The threshold becomes a factor, which can then interact with a curve or another jump.
+        self._degrees = {(by, len(self.factors.bases)): 1} | self._degrees
+        self.factors = self.factors.plus([Basis(Column(steps[0]))])
+        return np.array([steps[0] * self.factors.linear(by), steps[0]])[:room]
+
+    def _products(self, unit: Floats) -> tuple[list[Proposal], bool]:
+        """Propose products of factors, and tell whether they gain much beyond one plain term."""
+        factors, linear = self.factors, self.design.given.linear
+        if (size := len(factors.bases)) < 2:
+            return [], False
+        have = np.zeros((size, size), np.int64)
+        for pair, degree in self._degrees.items():
+            have[pair] = degree
+        scores = np.array([rough_gram(factors.leading, residual, False) for residual in unit])
+        # Half of a score's variance is the rows' own estimate, or noise that grows in the corners
+        # would buy terms there.
+        noise = 0.5 / self._discount + 0.5 * np.einsum("ij,ij->j", unit, unit) / len(unit)
+        variances = rough_gram(factors.leading, noise * self._discount, True)
+        gains, degrees = scan_pairs(scores, variances, factors.starts, factors.degrees, have)
+        entry = ENTRY_GAIN + 2 * log(len(unit)) + 2 * log(comb(size, 2)) * (have == 0)
+        proposals, total, plain = [], 0.0, 0.0
+        for f, g in zip(*(side.tolist() for side in np.nonzero(gains > entry)), strict=True):
+            gain, degree = float(gains[f, g]), int(degrees[f, g])
+            if not have[f, g] and factors.bases[f].count(1) == factors.bases[g].count(1) == 1:
+                i, j = factors.starts[f], factors.starts[g]
+                if (first := scores[0, i, j] ** 2 / variances[i, j]) > (1 - ROUND_SHARE) * gain:
+                    degree, plain = 1, max(plain, first)
+            total += gain
+            proposals.append(Proposal(gain, partial(self._take_products, f, g, degree, gain)))
+        if 3 <= len(linear) <= TRIPLES_UP_TO and len(unit) == 1:
+            gain, *three = scan_triples(linear, unit[0])
+            if gain > 2 * ENTRY_GAIN + 2 * log(comb(len(linear), 3)):
+                proposals.append(Proposal(gain, lambda _: linear[three].prod(axis=0)[None]))
+        return proposals, total - plain > self.material_gain / self._discount
+
+    def _take_products(self, f: int, g: int, degree: int, gain: float, room: int) -> Floats:
+        terms = self.factors.products(f, g, self._degrees.get((f, g), 0), degree)
+        if self._degrees or len(terms) > 1:  # One bilinear term may well be exact.
+            self._note_rough(gain, f, g)
+        if len(terms) > room:
+            return terms[:0]
+        self._degrees[f, g] = degree
+        return terms
+
+    def _note_rough(self, gain: float, *factors: int) -> None:
+        for f in factors:
+            self.roughness[f] += gain * self._discount

@@ -14,8 +14,8 @@ from ..numerics.algebra import CHUNK, whitener
 from ..numerics.jit import compiled
 from .columns import Column
 
-# (Rows from which it applies, number of B-splines): bias must fall as the rows grow.
-SPLINE_COUNTS = ((0, 64), (4_000, 128), (50_000, 256))
+# The most B-splines. Finer detail is left to jumps and to neighbours.
+MAX_SPLINES = 64
 # Fewer rows than this per spline would interpolate the noise.
 ROWS_PER_SPLINE = 3
 # The coefficient rows are overcomplete and ill-conditioned, so a function must pass the rank
@@ -115,8 +115,7 @@ class Basis:
     def __init__(self, column: Column) -> None:
         self.column = column
         n, levels = len(column.level), column.n_levels
-        count = max(size for rows, size in SPLINE_COUNTS if n >= rows)
-        count = max(4, min(count, n // ROWS_PER_SPLINE))
+        count = max(4, min(MAX_SPLINES, n // ROWS_PER_SPLINE))
         if column.categorical or levels <= count:
             # Three spare coefficients let the last level be read like a spline's first of four.
             coefficients = np.zeros((levels + 2, levels + 3))

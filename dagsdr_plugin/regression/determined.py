@@ -1,0 +1,87 @@
+"""Whether a conditioning set fixes a variable, so that a test of it has nothing to weigh."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..numerics.jit import compiled
+from .columns import Column
+
+# A residual under this, in interquartile ranges, is the error of floating-point arithmetic.
+ARITHMETIC_ERROR = 1e-8
+# Rounding m numbers to a unit leaves a standard deviation of sqrt(m / 12) units: this is m = 9.
+ROUNDING_UNITS = 0.87
+# A unit over this share of the interquartile range, as of a count, is not taken for rounding.
+FINE_UNIT = 0.03
+# A look-up table is believed once so many rows, off the commonest value, repeat an entry.
+REPEATS = 20
+
+
+def is_function_of(column: Column, given: Sequence[Column]) -> bool:
+    """Tell whether a column is monotone in one of the others, or a look-up table of some."""
+    if any(_same_order(column, other) for other in given):
+        return True
+    n = len(column.level)
+    if 2 * column.n_levels > n:
+        return False
+    keys = sorted((c for c in given if 2 * c.n_levels <= n), key=lambda c: -c.n_levels)
+    if not keys:
+        return False
+    commonest = int(np.diff(column.below).argmax())
+
+    def repeats(columns: list[Column]) -> int:
+        return _repeats(np.array([c.level for c in columns]), column.level, commonest)
+
+    if (most := repeats(keys)) < 0:
+        return False
+    for key in list(keys):  # Columns that the table does not need hide its repeats.
+        fewer = [c for c in keys if c is not key]
+        if fewer and (count := repeats(fewer)) >= 0:
+            keys, most = fewer, count
+    return most >= max(REPEATS, n * (1 - column.largest_share) / 2)
+
+
+def is_rounding_error(column: Column, residual: Floats, freedom: int) -> bool:
+    """Tell whether a residual of the column's values is within their last recorded digit."""
+    deviation = sqrt(residual.dot(residual) / max(freedom, 1))
+    if deviation < ARITHMETIC_ERROR:
+        return True
+    if deviation > ROUNDING_UNITS * FINE_UNIT:
+        return False
+    gaps = np.diff(column.level_values)
+    if not deviation / ROUNDING_UNITS < (unit := gaps.min()) < FINE_UNIT:
+        return False
+    return bool(np.abs(gaps / unit - np.rint(gaps / unit)).max() < 0.01)
+
+
+def _same_order(first: Column, second: Column) -> bool:
+    last = first.n_levels - 1
+    return (
+        first.n_levels == second.n_levels
+        and first.level[0] in (second.level[0], last - second.level[0])
+        and any(np.array_equal(first.level, other) for other in (second.level, last - second.level))
+    )
+
+
+@compiled
+def _repeats(keys: Ints, level: Ints, commonest: int) -> int:
+    """Count the rows off the commonest level that repeat a key; -1 if a key has two levels."""
+    size = np.uint64(2 * len(level))
+    hashes, levels, count = np.zeros(size, np.uint64), np.empty(size, np.int32), 0
+    for a in range(len(level)):
+        key = np.uint64(1)
+        for j in range(len(keys)):
+            key = (key + np.uint64(keys[j, a])) * np.uint64(0x9E3779B97F4A7C15)
+            key ^= key >> np.uint64(32)
+        slot = key % size
+        while hashes[slot] and hashes[slot] != key:
+            slot = (slot + np.uint64(1)) % size
+        if not hashes[slot]:
+            hashes[slot], levels[slot] = key, level[a]
+        elif levels[slot] != level[a]:
+            return -1
+        else:
+            count += level[a] != commonest
+    return count
