@@ -94,13 +94,11 @@ class Graph:
 
     def ancestors(self, nodes: Iterable[int]) -> set[int]:
         """Return these nodes, and all from which a path of arrows leads to one of them."""
-        found = set(nodes)
-        stack = list(found)
-        while stack:
-            new = self.parents[stack.pop()] - found
-            found |= new
-            stack += new
-        return found
+        return _closure(nodes, self.parents)
+
+    def descendants(self, nodes: Iterable[int]) -> set[int]:
+        """Return these nodes, and all to which a path of arrows leads from one of them."""
+        return _closure(nodes, self.children)
 
     def leads(self, a: int, b: int) -> bool:
         """Tell whether a path of arrows leads from a to b."""
@@ -144,6 +142,16 @@ class Graph:
         for a in range(self.size):
             matrix[a, list(self.children[a] | self.open[a])] = 1
         return matrix
+
+
+def _closure(nodes: Iterable[int], steps: list[set[int]]) -> set[int]:
+    found = set(nodes)
+    stack = list(found)
+    while stack:
+        new = steps[stack.pop()] - found
+        found |= new
+        stack += new
+    return found
 
 
 def premises(graph: Graph, a: int, b: int, untested: Collection[Pair] = ()) -> Iterator[list[Pair]]:

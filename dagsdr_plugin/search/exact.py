@@ -9,13 +9,15 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from ..data.table import Columns, Table
+from ..data.table import Table
 from ..graph.graphs import Pair, pair
 from .problem import Problem, Tested
 
 # A relation is near exact if it leaves less than this share of the variance: rounding to a tenth
 # of a standard deviation leaves a quarter as much.
 LEFT_OVER = 0.005
+# So plain a relation shows in this many rows.
+ROWS = 2000
 
 
 def explained_away(
@@ -36,23 +38,23 @@ def explained_away(
         for x, y in (edge, edge[::-1]):
             lost = {c: pair(c, y) for c in given if pair(c, y) not in waiting}
             standins = {c for c, e in lost.items() if separated(e) and x in tests[e].given}
-            if standins and _nearly_fixed(problem.table, x, given, standins):
+            if standins and any(
+                nearly_fixed(problem.table, c, {x, *given} - {c}) for c in (x, *standins)
+            ):
                 yield edge, standins
                 break
         waiting.remove(edge)
 
 
-def _nearly_fixed(table: Table, x: int, given: Columns, standins: set[int]) -> bool:
-    """Tell whether a quadratic in these columns leaves next to nothing of one of them."""
-    columns = [j for j in (x, *given) if not table.categorical[j]]
-    values = table.values[columns][:, ~np.isnan(table.values[columns]).any(axis=0)]
+def nearly_fixed(table: Table, x: int, given: Iterable[int]) -> bool:
+    """Tell whether a quadratic in the ``given`` columns leaves next to nothing of x."""
+    columns = [j for j in (x, *sorted(given)) if not table.categorical[j]]
+    values = table.values[columns][:, ~np.isnan(table.values[columns]).any(axis=0)][:, :ROWS]
+    if table.categorical[x] or not values.size:
+        return False
     spread = values.std(axis=1, keepdims=True)
-    values = (values - values.mean(axis=1, keepdims=True)) / np.where(spread, spread, 1)
-    for k, column in enumerate(columns):
-        if column == x or column in standins:
-            others = [np.ones(values.shape[1]), *np.delete(values, k, axis=0)]
-            terms = np.column_stack([u * v for u, v in combinations_with_replacement(others, 2)])
-            residual = values[k] - terms @ np.linalg.lstsq(terms, values[k], rcond=None)[0]
-            if residual @ residual < LEFT_OVER * (len(terms) - terms.shape[1]):
-                return True
-    return False
+    own, *others = (values - values.mean(axis=1, keepdims=True)) / np.where(spread, spread, 1)
+    factors = combinations_with_replacement([np.ones(len(own)), *others], 2)
+    terms = np.column_stack([u * v for u, v in factors])
+    residual = own - terms @ np.linalg.lstsq(terms, own, rcond=None)[0]
+    return bool(residual @ residual < LEFT_OVER * (len(own) - terms.shape[1]))
