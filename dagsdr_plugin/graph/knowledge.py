@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools
-from ..data.table import column_index
+from ..data.inputs import column_index
 from .graphs import Graph, Pair
 
 

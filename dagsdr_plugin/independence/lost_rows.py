@@ -8,7 +8,7 @@ observed but does not condition on it.
 from math import sqrt
 
 from ..data.table import Columns, Table
-from .tester import Question
+from .questions import Question
 
 # A dependence this plain, or with half of the log p-value that it has on all rows, is not lost by
 # chance when a column is added. One that is barely significant often is.

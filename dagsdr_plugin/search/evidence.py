@@ -43,7 +43,7 @@ def weigh(
     Where a column only cost rows, the set without it is tried too, and yielded if it separates.
     """
     gappy = {j for j, incomplete in enumerate(problem.table.incomplete) if incomplete}
-    if True:  # Until the tester reads ~c.
+    if not gappy:
         yield from _ask(problem, jobs, label, every)
         return
     untried: dict[Pair, dict[Columns, None]] = {}
