@@ -2,60 +2,40 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
+from itertools import chain
 from numbers import Real
 from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
-from ..data.screening import screen
-from ..data.table import Table
-from ..data.variables import Node, Variables
+from ..data.contexts import read_targets
+from ..data.inputs import chosen_columns
 from ..execution.runner import running
-from ..graph.graphs import Graph
 from ..graph.knowledge import Knowledge
-from ..independence.tester import DEFAULT_MEMORY_MB, Options, Tester, check_integer, check_rows
-from ..progress import progress_bar
+from ..independence.options import DEFAULT_MEMORY_MB, Options, check_integer
+from ..independence.tester import Tester
 from ..results.assemble import build_result
 from ..results.discovery import Discovery
-from ..search.order import order_search, refine
-from ..search.pc import pc_search
-from ..search.problem import Found, Problem
+from .dependence import check_independent_rows
+from .design import make_design
+from .inputs import Inputs, named_table, read_inputs
+from .searching import Search
+from .selection import select
+from .stability import Resampling
+
+__all__ = ["DEFAULT_ALPHA", "check_alpha", "discover", "named_table"]
 
 DEFAULT_ALPHA = 0.01
-# A resample has as many distinct rows as a bootstrap sample would, 1 - 1/e, and no repeats.
-RESAMPLE_SHARE = 0.632
+# A warning lists this many pairs; the result has them all.
+MOST_LISTED = 5
 
 
 def check_alpha(alpha: Any) -> float:
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise ValueError(f"alpha must be a number between 0 and 1; got {alpha!r}")
     return float(alpha)
-
-
-@dataclass(frozen=True)
-class _Search:
-    method: str
-    alpha: float
-    max_depth: int | None
-    knowledge: Knowledge
-    refine: bool
-    n_jobs: int | None
-    client: Any
-    progress: bool
-
-    def __call__(self, tester: Tester) -> Found:
-        with running(tester, self.n_jobs, self.client, self.progress) as ask:
-            table, knowledge = tester.table, self.knowledge
-            problem = Problem(table, ask, self.alpha, self.max_depth, knowledge, self.refine)
-            if self.method == "order" and table.n_columns > 1:
-                return order_search(problem)
-            found = pc_search(problem)
-            if self.refine and table.n_columns > 1:
-                found = refine(problem, found)
-        return found
 
 
 def discover(
@@ -77,6 +57,7 @@ def discover(
     knowledge: str | PathLike[str] | None = None,
     bootstrap: int = 0,
     categorical: Any = None,
+    keep: Hashable | Sequence[Hashable] | None = None,
     n_jobs: int | None = None,
     client: Any = None,
     cache_path: str | PathLike[str] | None = None,
@@ -131,6 +112,8 @@ def discover(
         The number of resamples that give each edge its stability.
     categorical : list, optional
         Numeric columns that are unordered categories.
+    keep : list, optional
+        Columns to search although they look like identifiers.
     n_jobs : int, optional
         Worker processes, through joblib; -1 is all cores. The result does not depend on it.
     client : distributed.Client, optional
@@ -156,60 +139,90 @@ def discover(
     sun --> crop
     rain --> crop
     """
-    alpha, bootstrap = check_alpha(alpha), check_integer("bootstrap", bootstrap, 0)
-    if max_depth is not None:
-        max_depth = check_integer("max_depth", max_depth, 0)
-    if n_jobs is not None and not check_integer("n_jobs", n_jobs, -1):
-        raise ValueError("n_jobs must be a number of workers, or -1 for all cores; got 0")
+    search = _search(method, hidden, refine, alpha, max_depth)
+    bootstrap = check_integer("bootstrap", bootstrap, 0)
+    lags = None if lags is None else check_integer("lags", lags, 0)
+    n_jobs = _check_jobs(n_jobs)
+    options = Options(procedure, dim, n_clusters, n_permutations, seed)
+    options.check_reaches(search.alpha)
+
+    inputs = read_inputs(data, categorical, context, lags, time, groups)
+    table = inputs.table
+    known = _knowledge(inputs, forbidden, required, tiers, knowledge)
+    acted_on = read_targets(targets, inputs.contexts, table.names)
+    needed = {"required": set(chain(*known.required)), "targets": set(chain(*acted_on.values()))}
+    selection = select(inputs, chosen_columns(keep, table.names, "keep").union(*needed.values()))
+    left_out = {**selection.left_out, **inputs.roles}
+    for option, columns in needed.items():
+        for j in sorted(columns & left_out.keys()):
+            raise ValueError(
+                f"{option}: {table.label([j])} is {left_out[j]}, so it can have no arrow"
+            )
+    if lags is None and table.groups is None:
+        check_independent_rows(inputs, selection)
+    if selection.left_out:
+        listed = "; ".join(f"{table.label([j])} is {why}" for j, why in selection.left_out.items())
+        warnings.warn(f"left out of the search: {listed}", stacklevel=2)
+    design = make_design(inputs, selection, lags or 0, known, acted_on)
+    resampling = Resampling(design, search, options, memory_mb)
+    if bootstrap:
+        resampling.check()
+
+    searched = design.variables.searched
+    tester = Tester(searched, cache_path=cache_path, memory_mb=memory_mb, **asdict(options))
+    with running(tester, n_jobs, client, progress) as ask:
+        found = search(design, ask, progress)
+    resamples = resampling.graphs(bootstrap, n_jobs, client, progress) if bootstrap else None
+    result = build_result(
+        design.variables, found, known, resamples, search.alpha, len(tester.verdicts),
+        hidden=search.hidden, options=asdict(options),
+    )  # fmt: skip
+    if untested := result.untested:
+        listed = "; ".join(f"{a!r} and {b!r}" for a, b in untested[:MOST_LISTED])
+        more = f"; `untested` lists all {len(untested)}" * (len(untested) > MOST_LISTED)
+        warnings.warn(f"seen together on too few rows to test: {listed}{more}", stacklevel=2)
+    return result
+
+
+def _search(method: Any, hidden: Any, refine: Any, alpha: Any, max_depth: Any) -> Search:
     if method not in ("order", "pc"):
         raise ValueError(f"method must be 'order' or 'pc'; got {method!r}")
-    if hidden or lags or any(x is not None for x in (context, targets, time, groups, knowledge)):
-        raise NotImplementedError("hidden, lags, time, groups, context, targets and knowledge")
-    of_test = Options(procedure, dim, n_clusters, n_permutations, seed)
-    of_test.check_reaches(alpha)
-    options = {**asdict(of_test), "memory_mb": memory_mb}
     refine = method == "order" if refine is None else refine
-    table = named_table(data, categorical)
-    known = Knowledge.parse(table.names, forbidden, required, tiers)
-    left_out, originals = screen(table)
-    for j in sorted(left_out.keys() & {end for arrow in known.required for end in arrow}):
-        raise ValueError(f"required: {table.label([j])} is {left_out[j]}, so it can have no arrow")
-    if left_out:
-        listed = "; ".join(f"{table.label([j])} is {why}" for j, why in left_out.items())
-        warnings.warn(f"left out of the search: {listed}", stacklevel=2)
-    # Searching in an order set by content is what makes the order of the columns irrelevant.
-    columns = sorted(set(range(table.n_columns)) - set(left_out), key=table.digests.__getitem__)
-    tester = Tester(table.select(columns), cache_path=cache_path, **options)
-    search = _Search(
-        method, alpha, max_depth, known.among(columns), refine, n_jobs, client, progress
+    for name, flag in (("hidden", hidden), ("refine", refine)):
+        if not np.isscalar(flag) or flag not in (False, True):
+            raise ValueError(f"{name} must be True or False; got {flag!r}")
+    if max_depth is not None:
+        max_depth = check_integer("max_depth", max_depth, 0)
+    return Search(method, bool(hidden), bool(refine), check_alpha(alpha), max_depth)
+
+
+def _check_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is None:
+        return None
+    if not isinstance(n_jobs, Real) or not float(n_jobs).is_integer() or not n_jobs:
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all cores; got {n_jobs!r}")
+    return int(float(n_jobs))
+
+
+def _knowledge(inputs: Inputs, forbidden: Any, required: Any, tiers: Any, path: Any) -> Knowledge:
+    """Join the options' knowledge of the user's columns to that of a file."""
+    names, contexts = inputs.table.names, [context.column for context in inputs.contexts]
+    known = Knowledge.parse(names, forbidden, required, tiers, contexts)
+    if path is None:
+        return known
+    if not isinstance(path, str | PathLike):
+        raise ValueError(f"knowledge must be the path of a file in Tetrad's format; got {path!r}")
+    from ..graph.formats import read_knowledge
+
+    written = [str(name) for name in names]
+    read = Knowledge.parse(written, **read_knowledge(path, columns=written), exogenous=contexts)
+    if known.tiers and read.tiers:
+        raise ValueError("tiers are given twice: by the option, and in the knowledge file")
+    known = replace(
+        known,
+        forbidden=known.forbidden | read.forbidden,
+        required=known.required | read.required,
+        tiers=known.tiers or read.tiers,
     )
-    found = search(tester)
-    stability = _stability(search, tester, bootstrap, options) if bootstrap else None
-    variables = Variables(table, tester.table, tuple(map(Node, columns)), left_out, originals)
-    return build_result(
-        variables, found, known, stability, alpha, len(tester.verdicts), options=asdict(of_test)
-    )
-
-
-def named_table(data: Any, categorical: Any = None) -> Table:
-    """Read the data of a graph: at least two columns, each with a name of its own."""
-    table = Table.from_data(data, categorical)
-    if not isinstance(data, pd.DataFrame | Table):
-        table.names = [f"X{j + 1}" for j in range(table.n_columns)]
-    if table.n_columns < 2:
-        raise ValueError(f"a graph needs two columns; the data have only {table.label([0])}")
-    check_rows(table)
-    names = pd.Index(map(str, table.names))
-    if names.has_duplicates:
-        raise ValueError(f"two columns are named {names[names.duplicated()][0]!r}; rename one")
-    return table
-
-
-def _stability(search: _Search, tester: Tester, resamples: int, options: Any) -> list[Graph]:
-    """Return the graph of each resample."""
-    table, rng = tester.table, np.random.default_rng(tester.options.seed)
-    quiet, graphs = replace(search, progress=False), []
-    for _ in progress_bar(range(resamples), resamples, "Resamples", search.progress):
-        rows = rng.choice(table.n_rows, round(RESAMPLE_SHARE * table.n_rows), replace=False)
-        graphs.append(quiet(Tester(table.select(range(table.n_columns), rows), **options)).graph)
-    return graphs
+    known.check(names)
+    return known

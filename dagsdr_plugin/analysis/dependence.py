@@ -1,0 +1,181 @@
+"""Signs that the rows are not independent, looked for when the user has not said."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, ndtri
+
+from ..arrays import Floats, Ints
+from ..data.table import Table
+from ..data.timeline import seconds
+from .inputs import Inputs
+from .selection import Selection
+
+# Dependence is plain at this correlation of neighbouring rows, if it is also so many standard
+# errors from zero. Two columns with this much inflate a correlation's variance by 13 percent.
+PLAIN, STANDARD_ERRORS = 0.25, 4.0
+# Rows this far apart show what neighbours share only by being in the same stack of rows.
+FAR = 12
+# A column is sorted if this share of its changes from row to row go one way, and dates if that
+# share do: a panel's dates fall back at each new series.
+SORTED, IN_ORDER = 0.9, 0.7
+# A column that changes between fewer than this share of the rows labels stacks of rows.
+STACKED = 0.05
+# Cosines that fit what depends smoothly on a sorted column.
+COSINES = 12
+# The first rows and columns show enough, and bound the cost.
+MOST_ROWS, MOST_TERMS = 20_000, 200
+# An identifier of repeated measures has at least this many values. Rows with the same value share
+# this much of some column's variance, at this level of significance.
+FEWEST_GROUPS, SHARED, SIGNIFICANCE = 10, 0.1, 1e-6
+_UNIT = re.compile(
+    r"(?i:(.*[\W_])?(id|subject|subj|person|patient|participant|individual|user|household|animal)"
+    r"([\W_]?(id|no|nr|number|code))?)|.*[a-z]I[Dd]"
+)
+_REMEDY = (
+    "Pass lags=1 or more for a time series, groups= for repeated measures, or lags=0 to say that "
+    "the rows are independent"
+)
+
+
+def check_independent_rows(inputs: Inputs, selection: Selection) -> None:
+    """Stop where rows in the order of their dates depend on each other; else warn of any sign."""
+    first = selection.rows[:MOST_ROWS]
+    table = inputs.table.select(range(inputs.table.n_columns), first)
+    columns = [context.column for context in inputs.contexts] + selection.columns
+    for when in (dates[first] for dates in inputs.dates):
+        in_order = _one_way(np.diff(seconds(when))) >= IN_ORDER
+        rows = np.arange(table.n_rows) if in_order else np.argsort(seconds(when), kind="stable")
+        if found := _dependent(table, columns, rows, when):
+            seen = f"column {table.label(found[:1])} depends on its value in the row before"
+            if in_order:
+                raise ValueError(
+                    f"the rows are in the order of their dates, and {seen}, which would give false "
+                    f"edges. {_REMEDY}"
+                )
+            return _warn(f"with the rows in the order of their dates, {seen}")
+    if (unit := _identifier(table, selection.columns)) is not None:
+        name = table.label([unit])
+        return _warn(
+            f"column {name} looks like the identifier of repeated measures (groups={name})"
+        )
+    found = _dependent(table, columns, np.arange(table.n_rows), None)
+    # A correlation's variance grows only if both columns are autocorrelated (Bartlett 1935).
+    if len(found) > 1:
+        _warn(f"columns {table.label(found[:2])} depend on their values in the row before")
+
+
+def _warn(sign: str) -> None:
+    warnings.warn(
+        f"the rows may not be independent, which gives false edges: {sign}. {_REMEDY}", stacklevel=4
+    )
+
+
+def _scores(table: Table) -> Floats:
+    """Return each column's normal scores, with 0 for a missing value."""
+    ranks = pd.DataFrame(table.values.T).rank()
+    return np.nan_to_num(ndtri(((ranks - 0.5) / ranks.count()).to_numpy(float).T))
+
+
+def _one_way(changes: Floats) -> float:
+    """Return the share of changes that go the commoner way."""
+    up, down = (changes > 0).sum(), (changes < 0).sum()
+    return float(max(up, down) / max(up + down, 1))
+
+
+def _dependent(
+    table: Table, columns: Sequence[int], rows: Ints, dates: pd.DatetimeIndex | None
+) -> list[int]:
+    """Return the columns whose residuals are plainly autocorrelated, the plainest first.
+
+    The residuals are from the columns by which the table is sorted or stacked, and from those that
+    only restate the date.
+    """
+    if len(rows) < 3 * FAR:
+        return []
+    part = table.select(columns, rows)
+    ordering = [j for j in range(part.n_columns) if _orders(part, j, dates, rows)]
+    rest = [j for j in range(part.n_columns) if j not in ordering]
+    terms = [np.ones(len(rows)), *(term for j in ordering for term in _terms(part, j))]
+    design = np.array(terms[: min(MOST_TERMS, len(rows) // 4)]).T
+    values = _scores(part.select(rest)).T
+    residuals = values - design @ np.linalg.lstsq(design, values, rcond=1e-8)[0]
+
+    def variogram(distance: int) -> Floats:
+        return np.asarray(((residuals[distance:] - residuals[:-distance]) ** 2).mean(axis=0))
+
+    apart = variogram(FAR) if dates is None else 2 * residuals.var(axis=0)
+    correlations = np.where(apart > 1e-9, 1 - variogram(1) / (apart + 1e-300), 0)
+    # Columns with few rows off their commonest value, or few seen at all, give rough estimates.
+    kurtosis = (values**4).mean(axis=0) / ((values**2).mean(axis=0) ** 2 + 1e-300)
+    least = np.maximum(PLAIN, STANDARD_ERRORS * np.sqrt(np.maximum(kurtosis / 3, 1) / len(rows)))
+    plain = np.flatnonzero(np.abs(correlations) > least)
+    return [columns[rest[k]] for k in plain[np.argsort(-np.abs(correlations[plain]))]]
+
+
+def _orders(table: Table, j: int, dates: pd.DatetimeIndex | None, rows: Ints) -> bool:
+    """Tell whether a column sorts or stacks the rows, or is a part of their dates."""
+    values = table.values[j]
+    changes = np.diff(table.observed(j))
+    if (changes != 0).sum() <= STACKED * len(changes):
+        return True
+    if dates is None and table.categorical[j]:
+        return bool((changes != 0).sum() < len(np.unique(table.observed(j))))
+    if dates is None:
+        return _one_way(changes) >= SORTED
+    when = dates[rows]
+    for field in (when.month, when.day, when.dayofweek, when.hour, when.isocalendar().week):
+        pairs = pd.DataFrame({"field": np.asarray(field, float), "value": values})
+        if len(pairs.drop_duplicates()) == pairs.field.nunique(dropna=False):
+            return True
+    elapsed = pd.Series(seconds(when))
+    return bool(abs(elapsed.corr(pd.Series(values))) > 1 - 1e-6)
+
+
+def _terms(table: Table, j: int) -> Iterator[Floats]:
+    levels, codes = np.unique(table.values[j], return_inverse=True)
+    if table.categorical[j] or len(levels) <= 4 * COSINES:
+        return ((codes == k).astype(float) for k in range(1, min(len(levels), MOST_TERMS)))
+    share = codes / len(levels)
+    return iter([share, *(np.cos(np.pi * k * share) for k in range(1, COSINES))])
+
+
+def _identifier(table: Table, columns: Sequence[int]) -> int | None:
+    """Return a column of labels, each on several rows, whose rows are alike in other columns."""
+    for j in columns:
+        values = table.values[j]
+        if table.incomplete[j] or (values % 1).any():
+            continue
+        _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        if len(sizes) < FEWEST_GROUPS or sizes.mean() < 1.5:
+            continue
+        # Without a telling name, the labels must be many and either equally common or in runs.
+        laid_out = sizes.min() == sizes.max() or (np.diff(codes) != 0).sum() < len(sizes)
+        many = len(sizes) >= 2 * FEWEST_GROUPS and len(sizes) >= sizes.mean() / 2
+        if _UNIT.fullmatch(str(table.names[j])) or (laid_out and many):
+            others = table.select([k for k in columns if k != j])
+            if any(
+                _alike(column, codes, sizes, table.categorical[j]) for column in _scores(others)
+            ):
+                return j
+    return None
+
+
+def _alike(values: Floats, codes: Ints, sizes: Ints, unordered: bool) -> bool:
+    """Tell by one-way analysis of variance whether the labels' means differ, beyond a smooth curve.
+
+    Differences of successive means cancel the curve, which is what a quantity such as age gives.
+    """
+    means = np.bincount(codes, values) / sizes
+    freedom = len(values) - len(sizes)
+    within = ((values - means[codes]) ** 2).sum() / freedom + 1e-12
+    if unordered:
+        between = (sizes * (means - values.mean()) ** 2).sum() / (len(sizes) - 1)
+    else:
+        weights = 1 / (1 / sizes[:-2] + 4 / sizes[1:-1] + 1 / sizes[2:])
+        between = (weights * np.diff(means, 2) ** 2).mean()
+    share = (between - within) / (between + (sizes.mean() - 1) * within)
+    return bool(share > SHARED and fdtrc(len(sizes) / 2, freedom, between / within) < SIGNIFICANCE)

@@ -1,0 +1,117 @@
+"""One search of a prepared table, by the method that the user chose."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from math import inf, isnan
+
+from ..data.table import Columns
+from ..execution.schedule import Answer, Ask, Job
+from ..graph.graphs import Graph, Pair, pair
+from ..independence.result import Verdict
+from ..search.evidence import decide
+from ..search.order import order_search, refine
+from ..search.pc import pc_search
+from ..search.problem import Found, Problem
+from .design import Design
+
+
+@dataclass(frozen=True)
+class Search:
+    """The options of ``discover`` that choose a graph."""
+
+    method: str
+    hidden: bool
+    refine: bool
+    alpha: float
+    max_depth: int | None
+
+    def __call__(self, design: Design, ask: Ask, progress: bool = False) -> Found:
+        """Return the graph on the design's nodes."""
+        variables = design.variables
+        if variables.controls:
+            ask = _Controlled(ask, design)
+        problem = Problem(
+            variables.searched, ask, self.alpha, self.max_depth, design.knowledge, self.refine,
+            progress, design.contexts,
+        )  # fmt: skip
+        found = self._run(problem)
+        if arrows := _best_choices(problem, found, design.choices):
+            knowledge = replace(problem.knowledge, required=problem.knowledge.required | arrows)
+            found = self._run(replace(problem, knowledge=knowledge))
+        return _among_first(found, len(variables.nodes)) if variables.controls else found
+
+    def _run(self, problem: Problem) -> Found:
+        size = problem.table.n_columns
+        if size < 2:
+            return Found(Graph(size), {}, {})
+        if self.method == "order":
+            found = order_search(problem)
+        else:
+            found = pc_search(problem)
+            found = refine(problem, found) if self.refine else found
+        if self.hidden:
+            raise NotImplementedError("hidden")
+        return found
+
+
+@dataclass(frozen=True)
+class _Controlled:
+    """An ``Ask`` that holds the time, the seasons and the contexts fixed in every test.
+
+    Nothing causes them, so conditioning on them can only close paths. A context's own edges are
+    tested on the search's sets alone, and the edges of the controls are not in question.
+    """
+
+    ask: Ask
+    design: Design
+
+    def __call__(self, jobs: Iterable[Job], stop: float, label: str) -> Iterator[Answer]:
+        variables = self.design.variables
+        controls = set(variables.controls)
+        contexts = {k for k, node in enumerate(variables.nodes) if node.context}
+        asked: dict[Pair, dict[Columns, list[Columns]]] = defaultdict(lambda: defaultdict(list))
+        for edge, sets in jobs:
+            for given in sets:
+                if controls.intersection(edge):
+                    yield edge, given, Verdict(0.0)
+                elif contexts.intersection(edge):
+                    asked[edge][given].append(given)
+                else:
+                    # A context's control says all that its nodes do.
+                    asked[edge][tuple(sorted(set(given) - contexts | controls))].append(given)
+        for edge, whole, verdict in self.ask(list(asked.items()), stop, label):
+            yield from ((edge, given, verdict) for given in asked[edge][whole])
+
+
+def _best_choices(problem: Problem, found: Found, choices: Iterable[list[Pair]]) -> set[Pair]:
+    """From each list that has no arrow in the graph, return the one with the smallest p-value."""
+    graph, chosen = found.graph, set()
+    for arrows in choices:
+        if any(a in graph.parents[b] for a, b in arrows):
+            continue
+        arrows = [(a, b) for a, b in arrows if not graph.would_cycle(a, b)] or arrows
+        jobs = [
+            (pair(a, b), [tuple(sorted(graph.parents[b] - {a}))[: problem.max_depth]])
+            for a, b in arrows
+        ]
+        tests = decide(problem, jobs, "Required")
+        pvalues = [tests[pair(*arrow)].verdict.pvalue for arrow in arrows]
+        chosen.add(min(zip((inf if isnan(p) else p for p in pvalues), arrows, strict=True))[1])
+    return chosen
+
+
+def _among_first(found: Found, size: int) -> Found:
+    """Drop the controls, which follow the first ``size`` columns, from what a search found."""
+
+    def cut(graph: Graph) -> Graph:
+        return Graph.from_marks(graph.marks()[:size, :size])
+
+    tests = {
+        ends: tested._replace(given=tuple(c for c in tested.given if c < size))
+        for ends, tested in found.tests.items()
+        if max(ends) < size
+    }
+    support = {ends: why for ends, why in found.support.items() if max(ends) < size}
+    dag = found.dag and cut(found.dag)
+    return replace(found, graph=cut(found.graph), tests=tests, support=support, dag=dag)
