@@ -4,7 +4,6 @@ import atexit
 import gc
 import os
 import signal
-import sys
 import warnings
 from collections.abc import Sequence
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
-from ..independence.tester import DEFAULT_MEMORY_MB
+from ..independence.options import DEFAULT_MEMORY_MB
 from .tester import HostTester, callers, keywords
 
 
@@ -14,7 +14,8 @@ class SDRCCCO(HostTester, CIT_Base):  # type: ignore[misc]
 
     ``SDRCCCO(data)(i, j, S)`` is the p-value of column i against column j given the columns S,
     and ``.test(i, j, S)`` the full result. Columns go by position, or by name in a DataFrame.
-    The p-value is NaN where too few rows are left to decide, and causal-learn then keeps the edge.
+    The p-value is NaN where too few rows are complete. causal-learn's searches then keep the edge,
+    as they do where S only costs rows, or fixes one of the pair.
 
     Parameters
     ----------
@@ -25,6 +26,8 @@ class SDRCCCO(HostTester, CIT_Base):  # type: ignore[misc]
         procedure, with a permutation null; it takes at most 2,000 rows.
     categorical : list, optional
         Numeric columns that are unordered categories, by position or name, or as a mask.
+    groups : column name or array-like, optional
+        Each row's person, school or site, where the rows of one are not independent.
     dim, n_clusters, n_permutations : int, optional
         For ``procedure="paper"``: the number of sufficient predictors (2), of K-means clusters
         (n / 10) and of permutations (199).
@@ -55,6 +58,7 @@ class SDRCCCO(HostTester, CIT_Base):  # type: ignore[misc]
         data: Any,
         *,
         categorical: Any = None,
+        groups: Any = None,
         procedure: Literal["adaptive", "paper"] = "adaptive",
         dim: int | None = None,
         n_clusters: int | None = None,
@@ -73,9 +77,17 @@ class SDRCCCO(HostTester, CIT_Base):  # type: ignore[misc]
                 )
         # CIT_Base's constructor is skipped: all that it sets up is a cache that is not safe.
         HostTester.__init__(self, data, **options)
-        self.check_hosts_alpha("causallearn")
+        self.check_callers_alpha("causallearn")
         self.sample_size, self.num_features = self.table.n_rows, self.table.n_columns
         self.data, self.cache_path = data, cache_path
+
+    def __call__(self, X: Any, Y: Any, condition_set: Any = None) -> float:
+        """Return the p-value of column(s) X against Y given a set."""
+        question = self.question(X, Y, condition_set)
+        verdict = self.plain(question)
+        if self.in_doubt(question, verdict) and any(callers("causallearn")):
+            verdict = self.for_search(question)
+        return verdict.pvalue
 
     def save_to_local_cache(self) -> None:
         """Do nothing: ``cache_path`` received each p-value as it was computed."""

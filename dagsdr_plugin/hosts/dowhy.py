@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..data.table import column_index
+from ..data.inputs import chosen_columns
 from ..independence.single import ci_test
 from ..independence.tester import TooFewRowsError
 from .tester import keywords
@@ -22,6 +22,7 @@ def dowhy_test(
     *,
     data: pd.DataFrame | None = None,
     categorical: Any = None,
+    groups: Any = None,
     procedure: Literal["adaptive", "paper"] = "adaptive",
     dim: int | None = None,
     n_clusters: int | None = None,
@@ -39,7 +40,7 @@ def dowhy_test(
     options = keywords(locals(), *ROLES, "data", "categorical")
     marked = [categorical] if isinstance(categorical, str) else categorical
     if data is not None:
-        types = _categories(data, [] if marked is None else marked)
+        types = _categories(data, marked)
         x, y, z = (part if part is None else _typed(part, types) for part in (x, y, z))
         marked = None
     elif isinstance(x, np.ndarray) and np.iterable(marked):
@@ -57,7 +58,7 @@ def dowhy_test(
 
 def _categories(data: pd.DataFrame, marked: Any) -> list[pd.Series]:
     """Return the columns of a frame that are categories, ordered or not."""
-    listed = {column_index(item, list(data.columns), "categorical") for item in marked}
+    listed = chosen_columns(marked, list(data.columns), "categorical")
     return [
         column.astype(object).astype("category") if j in listed else column
         for j, (_, column) in enumerate(data.items())

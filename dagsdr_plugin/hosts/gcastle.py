@@ -1,19 +1,20 @@
 """The test for gCastle's ``PC``."""
 
+import pickle
 from collections.abc import Iterable
 from os import PathLike
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..data.table import NamedColumns
-from ..independence.tester import DEFAULT_MEMORY_MB
+from ..data.inputs import NamedColumns
+from ..independence.options import DEFAULT_MEMORY_MB
 from .tester import HostTester, keywords
 
 
 class _Kept(NamedTuple):
     values: Any
-    settings: str
+    settings: bytes
     tester: HostTester
 
 
@@ -28,6 +29,7 @@ def gcastle_test(
     z: Iterable[int],
     *,
     categorical: Any = None,
+    groups: Any = None,
     procedure: Literal["adaptive", "paper"] = "adaptive",
     dim: int | None = None,
     n_clusters: int | None = None,
@@ -45,13 +47,13 @@ def gcastle_test(
     options = keywords(locals(), "data", "x", "y", "z")
     values, last, given = np.asarray(data), _last, list(z)
     names = list(getattr(data, "columns", range(values.shape[1])))
-    marked = list(categorical) if np.iterable(categorical) else categorical
-    settings = repr((names if categorical is not None else None, options | {"categorical": marked}))
+    settings = pickle.dumps((names if categorical is not None else None, options))
     if last is None or last.settings != settings or _changed(last.values, values, [x, y, *given]):
         tester = HostTester(NamedColumns(zip(names, values.T, strict=True)), **options)
-        tester.check_hosts_alpha("castle")
+        tester.check_callers_alpha("castle", removes_at_alpha=True)
         last = _last = _Kept(np.array(values, order="F"), settings, tester)
-    return None, None, last.tester(x, y, given)
+    question = last.tester.question(x, y, given, by_position=True)
+    return None, None, last.tester.for_search(question).pvalue
 
 
 def _changed(old: Any, new: Any, used: list[int]) -> bool:

@@ -5,7 +5,8 @@ from math import nan
 from os import PathLike
 from typing import Any, Literal
 
-from ..independence.tester import DEFAULT_MEMORY_MB
+from ..independence.options import DEFAULT_MEMORY_MB
+from ..independence.questions import Question
 from .tester import HostTester, keywords
 
 
@@ -22,12 +23,8 @@ class PgmpyTest:
         self.statistic_ = self.p_value_ = self.effect_size_ = nan
 
     def run_test(self, X: Hashable, Y: Hashable, Z: Iterable[Hashable] = ()) -> tuple[float, float]:
-        """Return the strength and the p-value, both NaN if too few rows are left to decide."""
-        try:
-            x, y, *given = (self._positions[name] for name in (X, Y, *Z))
-        except KeyError as error:
-            raise ValueError(f"the frame given to pgmpy_test has no column {error}") from None
-        verdict = self.tester.answer(self.tester.question(x, y, given))
+        """Return the strength and the p-value, both NaN if too few rows are complete."""
+        verdict = self.tester.plain(self._question(X, Y, Z))
         self.statistic_ = self.effect_size_ = verdict.strength
         self.p_value_ = verdict.pvalue
         return verdict.strength, verdict.pvalue
@@ -35,9 +32,19 @@ class PgmpyTest:
     def is_independent(
         self, X: Hashable, Y: Hashable, Z: Iterable[Hashable] = (), significance_level: float = 0.05
     ) -> bool:
-        """Return whether the p-value reaches the level."""
-        self.tester.options.check_reaches(significance_level)
-        return self.run_test(X, Y, Z)[1] >= significance_level
+        """Return whether the p-value reaches the level, and is evidence of independence."""
+        self.tester.check_alpha(significance_level, removes_at_alpha=True)
+        given = list(Z)
+        if not self.run_test(X, Y, given)[1] >= significance_level:
+            return False
+        return self.tester.for_search(self._question(X, Y, given)).pvalue >= significance_level
+
+    def _question(self, X: Hashable, Y: Hashable, Z: Iterable[Hashable]) -> Question:
+        try:
+            x, y, *given = (self._positions[name] for name in (X, Y, *Z))
+        except KeyError as error:
+            raise ValueError(f"the frame given to pgmpy_test has no column {error}") from None
+        return self.tester.question(x, y, given, by_position=True)
 
     def __call__(
         self,
@@ -58,6 +65,7 @@ def pgmpy_test(
     frame: Any,
     *,
     categorical: Any = None,
+    groups: Any = None,
     procedure: Literal["adaptive", "paper"] = "adaptive",
     dim: int | None = None,
     n_clusters: int | None = None,

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ..independence.tester import DEFAULT_MEMORY_MB
+from ..independence.options import DEFAULT_MEMORY_MB
 from .tester import keywords
 
 
@@ -10,7 +10,6 @@ def tigramite_test(
     *,
     mask_type: str | None = None,
     significance: Literal["analytic", "fixed_thres"] = "analytic",
-    confidence: Literal["bootstrap"] | None = None,
     verbosity: int = 0,
     procedure: Literal["adaptive", "paper"] = "adaptive",
     dim: int | None = None,
@@ -30,14 +29,12 @@ def tigramite_test(
         Whose masked values drop a row: any of the letters x, y and z, as for tigramite's own tests.
     significance : {"analytic", "fixed_thres"}
         ``"fixed_thres"`` compares the strength with the threshold given in place of the level.
-    confidence : "bootstrap", optional
-        Give each strength tigramite's bootstrap interval.
     verbosity : int
         As for tigramite's own tests.
     procedure, dim, n_clusters, n_permutations, seed, memory_mb
         As in ``SDRCCCO``.
     """
-    options = keywords(locals(), "mask_type", "significance", "confidence", "verbosity")
+    options = keywords(locals(), "mask_type", "significance", "verbosity")
     from .time_series import SeriesTest
 
-    return SeriesTest(options, mask_type, significance, confidence, verbosity)
+    return SeriesTest(options, mask_type, significance, verbosity)

@@ -13,10 +13,13 @@ import numpy as np
 from tigramite.independence_tests.independence_tests_base import CondIndTest
 
 from ..arrays import Floats, Ints
-from ..data.table import MAX_LEVELS, NamedColumns, Table
+from ..data.inputs import NamedColumns
+from ..data.limits import MAX_LEVELS
+from ..data.table import Table
+from ..independence.options import Options
 from ..independence.result import Verdict
-from ..independence.tester import Options
-from .tester import HostTester
+from .aic import additive_aic
+from .tester import HostTester, keeping_edge
 
 # A variable and its lag, which is 0 or negative.
 Node = tuple[int, int]
@@ -33,7 +36,6 @@ class SeriesTest(CondIndTest):  # type: ignore[misc]
         options: dict[str, Any],
         mask_type: str | None,
         significance: str,
-        confidence: str | None,
         verbosity: int,
     ) -> None:
         if significance not in ("analytic", "fixed_thres"):
@@ -46,7 +48,7 @@ class SeriesTest(CondIndTest):  # type: ignore[misc]
         self._state: tuple[Any, ...] = ()
         super().__init__(
             seed=self._of_test.seed, mask_type=mask_type, significance=significance,
-            confidence=confidence, verbosity=verbosity,
+            verbosity=verbosity,
         )  # fmt: skip
 
     def set_dataframe(self, dataframe: Any) -> None:
@@ -95,16 +97,25 @@ class SeriesTest(CondIndTest):  # type: ignore[misc]
         return float(self.run_test(X, Y, Z, tau_max, alpha_or_thres=1.0)[0])
 
     def get_dependence_measure(self, array: Floats, xyz: Ints, data_type: Any = None) -> float:
-        """Return the strength for loose arrays, as in ``run_test_raw`` and bootstrap intervals."""
+        """Return the strength for loose arrays, as in ``run_test_raw``."""
         discrete = [False] * len(array) if data_type is None else np.all(data_type, axis=1)
         tester = _tester(list(enumerate(array)), list(discrete), self.options)
         question = tester.question(*(np.flatnonzero(xyz == role) for role in range(3)))
-        value, self._last_pvalue = _reported(tester.answer(question))
+        value, self._last_pvalue = _reported(tester.plain(question))
         return value
 
     def get_analytic_significance(self, value: float, T: int, dim: int, xyz: Ints) -> float:
         """Return the p-value of the test whose strength tigramite has just asked for."""
         return self._last_pvalue
+
+    def get_model_selection_criterion(
+        self, j: int, parents: Sequence[Node], tau_max: int = 0
+    ) -> float:
+        """Return the score of a set of parents by which ``pc_alpha=None`` chooses a level."""
+        array, xyz, _ = self.dataframe.construct_array(
+            [], [(j, 0)], parents, tau_max, mask_type=self.mask_type
+        )
+        return additive_aic(array[xyz == 1], array[xyz == 2])
 
     def _components(self, nodes: Sequence[Node]) -> tuple[Node, ...]:
         """Replace each vector variable by its columns."""
@@ -189,7 +200,7 @@ class LaggedTable:
             [self.positions[node] + len(self.positions) * (role in self.mask_type) for node in part]
             for role, part in zip("xyz", (x, y, z), strict=True)
         )
-        return self.tester.answer(self.tester.question(*columns))
+        return self.tester.despite_gaps(self.tester.question(*columns))
 
 
 def _name(frame: Any, column: int) -> Any:
@@ -216,6 +227,4 @@ def _tester(
 
 
 def _reported(verdict: Verdict) -> tuple[float, float]:
-    """tigramite drops a link whose p-value is NaN, so one that cannot be tested gets 0."""
-    value, pvalue = (0.0 if isnan(part) else part for part in (verdict.strength, verdict.pvalue))
-    return value, pvalue
+    return 0.0 if isnan(verdict.strength) else verdict.strength, keeping_edge(verdict.pvalue)

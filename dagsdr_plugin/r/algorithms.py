@@ -1,50 +1,40 @@
 """pcalg's ``pc`` and ``fci`` and kpcalg's ``kpc``, with this test or the hosts' own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from os import PathLike
+from typing import Any, Literal
 
 import numpy as np
 
-from ..analysis.discover import DEFAULT_ALPHA, check_alpha, named_table
-from ..arrays import Ints
+from ..analysis.discover import DEFAULT_ALPHA, check_alpha
+from ..data.repeats import count_once
 from ..data.table import Table
 from ..hosts.causal_learn import SDRCCCO
+from ..hosts.tester import keeping_edge
 from ..independence.correlation import correlation_matrix
+from .result import RGraph
 from .session import Callbacks, driver, interface, require
 
 KERNEL_METHODS = ("dcc.gamma", "hsic.gamma", "dcc.perm", "hsic.perm", "hsic.clust")
-ARROWHEAD = 2
-
-
-@dataclass(frozen=True, eq=False)
-class RGraph:
-    """A graph that R found.
-
-    Attributes
-    ----------
-    adjacency : ndarray of shape (p, p)
-        ``[i, j] = 1`` and ``[j, i] = 0`` is i -> j, and for ``fci`` i o-> j too. Both 1 is any
-        other edge.
-    names : list
-        The columns.
-    marks : ndarray or None
-        For ``fci``, the mark at j of the edge between i and j: 1 circle, 2 arrowhead, 3 tail.
-    n_tests : int
-        How many tests the host asked for, repeats included.
-    fit : rpy2 object
-        The host's own result.
-    """
-
-    adjacency: Ints
-    names: list[Any]
-    marks: Ints | None
-    n_tests: int
-    fit: Any = field(repr=False)
 
 
 def pc(
-    data: Any, alpha: float = DEFAULT_ALPHA, indep_test: Any = SDRCCCO, **options: Any
+    data: Any,
+    alpha: float = DEFAULT_ALPHA,
+    indep_test: Any = SDRCCCO,
+    *,
+    r_options: Mapping[str, Any] | None = None,
+    categorical: Any = None,
+    groups: Any = None,
+    procedure: Literal["adaptive", "paper"] | None = None,
+    dim: int | None = None,
+    n_clusters: int | None = None,
+    n_permutations: int | None = None,
+    seed: int | None = None,
+    cache_path: str | PathLike[str] | None = None,
+    memory_mb: float | None = None,
+    correlation: Literal["pearson", "rank"] | None = None,
+    ic_method: str | None = None,
 ) -> RGraph:
     """Run ``pcalg::pc`` on a DataFrame or an array.
 
@@ -55,31 +45,64 @@ def pc(
         An edge goes when some p-value reaches this.
     indep_test : SDRCCCO, "gaussCItest" or "kernelCItest"
         Any class that is built from the data and called like ``SDRCCCO`` will do.
-    **options
-        ``r_options``, a dict of further arguments for the R function, such as
-        ``{"m.max": 2, "skel.method": "stable.fast"}``. The rest go to the test: those of
-        ``SDRCCCO``; ``correlation="pearson"`` or ``"rank"`` for ``gaussCItest``; ``ic_method``,
-        by default ``"dcc.gamma"``, for ``kernelCItest``.
+    r_options : dict, optional
+        Further arguments of the R function, such as ``{"m.max": 2}``. None is R's ``NULL``.
+    categorical, groups, procedure, dim, n_clusters, n_permutations, seed, cache_path, memory_mb
+        As in ``SDRCCCO``.
+    correlation : "pearson" or "rank"
+        For ``gaussCItest``; Pearson's by default.
+    ic_method : str
+        For ``kernelCItest``; ``"dcc.gamma"`` by default.
 
     Returns
     -------
     RGraph
     """
-    return _run("pc", data, alpha, indep_test, **options)
+    return _run("pc", **locals())
 
 
 def fci(
-    data: Any, alpha: float = DEFAULT_ALPHA, indep_test: Any = SDRCCCO, **options: Any
+    data: Any,
+    alpha: float = DEFAULT_ALPHA,
+    indep_test: Any = SDRCCCO,
+    *,
+    r_options: Mapping[str, Any] | None = None,
+    categorical: Any = None,
+    groups: Any = None,
+    procedure: Literal["adaptive", "paper"] | None = None,
+    dim: int | None = None,
+    n_clusters: int | None = None,
+    n_permutations: int | None = None,
+    seed: int | None = None,
+    cache_path: str | PathLike[str] | None = None,
+    memory_mb: float | None = None,
+    correlation: Literal["pearson", "rank"] | None = None,
+    ic_method: str | None = None,
 ) -> RGraph:
     """Run ``pcalg::fci``, with the arguments of ``pc``."""
-    return _run("fci", data, alpha, indep_test, **options)
+    return _run("fci", **locals())
 
 
 def kpc(
-    data: Any, alpha: float = DEFAULT_ALPHA, indep_test: Any = SDRCCCO, **options: Any
+    data: Any,
+    alpha: float = DEFAULT_ALPHA,
+    indep_test: Any = SDRCCCO,
+    *,
+    r_options: Mapping[str, Any] | None = None,
+    categorical: Any = None,
+    groups: Any = None,
+    procedure: Literal["adaptive", "paper"] | None = None,
+    dim: int | None = None,
+    n_clusters: int | None = None,
+    n_permutations: int | None = None,
+    seed: int | None = None,
+    cache_path: str | PathLike[str] | None = None,
+    memory_mb: float | None = None,
+    correlation: Literal["pearson", "rank"] | None = None,
+    ic_method: str | None = None,
 ) -> RGraph:
     """Run ``kpcalg::kpc``, with the arguments of ``pc``. Its regressions need numeric columns."""
-    return _run("kpc", data, alpha, indep_test, **options)
+    return _run("kpc", **locals())
 
 
 def _run(
@@ -87,15 +110,20 @@ def _run(
     data: Any,
     alpha: float,
     indep_test: Any,
-    *,
-    categorical: Any = None,
-    r_options: Mapping[str, Any] | None = None,
+    r_options: Mapping[str, Any] | None,
+    categorical: Any,
+    groups: Any,
     **options: Any,
 ) -> RGraph:
-    arguments = {"alpha": check_alpha(alpha), **(r_options or {})}
+    options = {name: value for name, value in options.items() if value is not None}
+    arguments = {name: value for name, value in (r_options or {}).items() if value is not None}
+    arguments["alpha"] = alpha = check_alpha(arguments.get("alpha", alpha))
     if arguments.get("numCores", 1) != 1:
         raise ValueError("numCores must be 1: R cannot call Python from several threads")
-    table, callbacks = named_table(data, categorical), Callbacks()
+    table, callbacks = Table.from_data(data, categorical, groups, named=True), Callbacks()
+    if table.n_columns < 2:
+        raise ValueError(f"a graph needs two columns; the data have only {table.label([0])}")
+    labels = _labels(table.names)
     require("pcalg")
     if algorithm == "kpc" or indep_test == "kernelCItest":
         require("kpcalg")
@@ -107,33 +135,42 @@ def _run(
         statistics = _host_statistics(table, indep_test, options)
         test = {"name": indep_test, "poll": callbacks.wrap(lambda: 0)}
     else:
-        statistics, test = {}, python_test(table, indep_test, options, callbacks)
-    values = [algorithm, table.values.ravel(), [str(name) for name in table.names], test]
-    marks, calls, fit = callbacks.call(
-        driver()["run"], *map(to_r, [*values, statistics, arguments])
-    )
-    matrix = np.array(list(marks)).reshape(table.n_columns, -1).T
-    adjacency = matrix != 0
-    if algorithm == "fci":
-        adjacency &= (matrix.T != ARROWHEAD) | (matrix == ARROWHEAD)
-    pag = matrix if algorithm == "fci" else None
-    return RGraph(adjacency.astype(int), table.names, pag, int(calls[0]), fit)
+        table = count_once(table)
+        statistics, test = {}, python_test(table, indep_test, options, callbacks, alpha)
+    values = [algorithm, table.values.ravel(), labels, test, statistics, arguments]
+    found, calls, fit = callbacks.call(driver()["run"], *map(to_r, values))
+    matrix = np.array(list(found)).reshape(table.n_columns, -1).T
+    return RGraph.from_pcalg(table.names, matrix, algorithm == "fci", int(calls[0]), fit)
+
+
+def _labels(names: list[Any]) -> list[str]:
+    """Return the names as R's package graph takes them: not empty, and without its separator."""
+    labels = [str(name).replace("|", "\N{BROKEN BAR}") or " " for name in names]
+    for label in (label for label in labels if labels.count(label) > 1):
+        raise ValueError(f"two columns are named {label!r}; rename one")
+    return labels
 
 
 def python_test(
-    table: Table, test_class: Any, options: dict[str, Any], callbacks: Callbacks
+    table: Table, test_class: Any, options: dict[str, Any], callbacks: Callbacks, alpha: float
 ) -> dict[str, Any]:
     """Return the two callbacks of the driver's ``python_test``."""
     ours = isinstance(test_class, type) and issubclass(test_class, SDRCCCO)
     tester = test_class(table if ours else table.values.T, **options)
     if ours:
+        tester.check_alpha(alpha, removes_at_alpha=True)
         tester.warn_of_copies()
     # Residuals are other data, which the user's cache file must not receive.
     swapped_options = {name: value for name, value in options.items() if name != "cache_path"}
+    if table.groups is not None:
+        swapped_options["groups"] = table.groups
 
     def ask(indices: Any) -> float:
         x, y, *given = (index - 1 for index in indices[:])
-        return float(tester(x, y, tuple(given)))
+        pvalue = float(tester(x, y, tuple(given)))
+        if ours and not pvalue < alpha:
+            pvalue = tester.for_search(tester.question(x, y, given)).pvalue
+        return keeping_edge(pvalue)
 
     def swap(values: Any) -> float:
         nonlocal tester

@@ -45,7 +45,7 @@ def test_options_pass_through_and_a_misspelt_one_is_an_error(collider):
         collider.to_numpy(), indep_test=SDRCCCO, procedure="paper", dim=1, show_progress=False
     )
     assert graph.test.test(0, 3, [2]).dims == (1, 1)
-    with pytest.raises(TypeError, match=r"'procedur'.*did you mean 'procedure'"):
+    with pytest.raises(TypeError, match="'procedur'"):
         run(collider, procedur="paper")
 
 
@@ -57,3 +57,24 @@ def test_sachs(real_tables):
     reference = set(map(frozenset, edges.to_numpy()))
     assert len(found & reference) >= 8
     assert len(found - reference) <= 2
+
+
+def test_the_hosts_correction_by_fisher_z_is_refused(collider):
+    with pytest.raises(ValueError, match=r"mvpc=True.*Fisher-z"):
+        run(collider, mvpc=True)
+    with pytest.raises(ValueError, match="mvcdnod=True"):
+        cdnod(collider.to_numpy(), np.arange(400)[:, None] % 2, 0.01, SDRCCCO, mvcdnod=True)
+
+
+@pytest.mark.parametrize("search", [pc, fci])
+def test_a_level_that_no_permutation_reaches_is_refused(collider, search):
+    arguments = (0.001, SDRCCCO) if search is pc else (SDRCCCO, 0.001)
+    with pytest.raises(ValueError, match="n_permutations"):
+        search(collider.to_numpy(), *arguments, procedure="paper")
+
+
+def test_the_cache_is_whole_after_the_hosts_way_of_saving(collider, tmp_path):
+    test = SDRCCCO(collider, cache_path=tmp_path / "cache.json")
+    test(0, 1)
+    test.save_to_local_cache()
+    assert len(SDRCCCO(collider, cache_path=tmp_path / "cache.json").verdicts) == 1

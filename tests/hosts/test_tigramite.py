@@ -105,7 +105,7 @@ def test_windows_and_resamples_get_their_own_rows():
     assert not np.array_equal(*draws["p_matrix"])
 
 
-def test_vectors_loose_arrays_thresholds_and_intervals():
+def test_vectors_loose_arrays_and_thresholds():
     data = series()
     test = tigramite_test()
     test.set_dataframe(DataFrame(data, vector_vars={0: [(0, 0), (1, 0)], 1: [(2, 0)]}))
@@ -114,7 +114,16 @@ def test_vectors_loose_arrays_thresholds_and_intervals():
     assert expected[1] < 1e-6
     search = PCMCI(DataFrame(data), tigramite_test(significance="fixed_thres"))
     assert links(search.run_pcmciplus(tau_max=2, pc_alpha=0.2)) == LINKS
-    test = tigramite_test(confidence="bootstrap")
-    test.set_dataframe(DataFrame(data))
-    low, high = test.get_confidence([(0, -1)], [(1, 0)], [], 1)
-    assert low < test.get_measure([(0, -1)], [(1, 0)], tau_max=1) < high
+
+
+def test_tigramite_can_choose_the_level():
+    test = tigramite_test()
+    test.set_dataframe(DataFrame(series()))
+    past, cause, idle = (2, -1), (1, -2), (0, -1)
+    scores = [
+        test.get_model_selection_criterion(2, parents, 2)
+        for parents in ([past, cause], [past, cause, idle], [past], [])
+    ]
+    assert scores == sorted(scores)
+    search = PCMCI(DataFrame(series()), tigramite_test())
+    assert links(search.run_pcmci(tau_max=2, pc_alpha=None, alpha_level=0.002)) == LINKS

@@ -12,8 +12,8 @@ from causallearn.search.ConstraintBased.PC import pc
 
 from dagsdr_plugin import SDRCCCO, r
 from dagsdr_plugin.data.table import Table
+from dagsdr_plugin.graph.scores import cpdag, shd
 from dagsdr_plugin.harness.models import random_dag, simulate
-from dagsdr_plugin.harness.scores import cpdag, shd
 from dagsdr_plugin.r.algorithms import python_test, to_r
 from dagsdr_plugin.r.session import Callbacks, driver, interface
 
@@ -29,7 +29,7 @@ def call_from_r(data, body, test_class=SDRCCCO):
         "function(data, hooks) { stat <- list(data = data);"
         f"test <- python_test(data, hooks$ask, hooks$swap); {body} }}"
     )
-    hooks = python_test(table, test_class, {}, callbacks)
+    hooks = python_test(table, test_class, {}, callbacks, 1.0)
     return list(callbacks.call(function, to_r(table.values.T), to_r(hooks)))
 
 
@@ -88,12 +88,32 @@ def test_100000_callbacks_neither_crash_nor_leak(needs_r, collider):
 
 def test_pc_and_fci_in_this_projects_convention(needs_r, collider, collider_arrows):
     needs_r("pcalg")
-    names = ['a"); stop("x', "b b", "`c`", "größe"]
+    names = ['a"); stop("x', "b|b", "`c`", "größe"]
     frame = collider.set_axis(names, axis=1)
-    for graph in (r.pc(frame), r.pc(frame, r_options={"skel.method": "stable.fast"}), r.fci(frame)):
+    for graph in (
+        r.pc(frame),
+        r.pc(frame, r_options={"skel.method": "stable.fast", "fixedGaps": None}),
+        r.fci(frame),
+    ):
         assert (graph.adjacency == collider_arrows).all()
         assert graph.names == names
     assert (graph.marks[0, 2], graph.marks[2, 0], graph.marks[3, 2]) == (2, 1, 3)
+
+
+def test_a_pag_prints_and_plots_with_its_marks(needs_r, collider, tmp_path):
+    needs_r("pcalg")
+    graph = r.fci(collider)
+    assert str(graph) == "a o-> c\nb o-> c\nc --> d"
+    assert graph.n_tests > 6
+    graph.save(tmp_path / "pag.svg")
+    assert ">d<" in (tmp_path / "pag.svg").read_text()
+
+
+@pytest.mark.parametrize("alpha", [0.001, 0.005])
+def test_a_level_that_would_empty_the_graph_is_refused(needs_r, collider, alpha):
+    needs_r("pcalg")
+    with pytest.raises(ValueError, match="n_permutations"):
+        r.pc(collider, alpha, procedure="paper")
 
 
 @pytest.mark.parametrize("model", ["gaussian", "cos", "mixed"])

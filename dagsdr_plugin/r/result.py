@@ -1,0 +1,43 @@
+"""What a search in R returns."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ..arrays import Ints
+from ..graph.graphs import Mark
+from ..results.discovery import Discovery
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RGraph(Discovery):
+    """A graph that R found. It prints, plots and exports as a ``Discovery``, without evidence.
+
+    Attributes
+    ----------
+    fit : rpy2 object
+        The host's own result.
+    """
+
+    fit: Any = None
+    _calls: int = 0
+
+    @classmethod
+    def from_pcalg(cls, names: list[Any], matrix: Ints, pag: bool, calls: int, fit: Any) -> Self:
+        """Read ``fci``'s marks, or an adjacency matrix with a row for each cause."""
+        if not pag:
+            arcs = matrix != 0
+            matrix = np.where(arcs & ~arcs.T, Mark.HEAD, Mark.TAIL * arcs.T)
+        return cls(Discovery.from_marks(names, matrix, pag).record, fit, calls)
+
+    @property
+    def adjacency(self) -> Ints:
+        """``[i, j] = 1`` and ``[j, i] = 0`` is i --> j or i o-> j; both 1 is any other edge."""
+        heads = self.marks == Mark.HEAD
+        return np.asarray((self.marks > 0) & (heads | ~heads.T), int)
+
+    @property
+    def n_tests(self) -> int:
+        """How many tests the host asked for, repeats included."""
+        return self._calls
