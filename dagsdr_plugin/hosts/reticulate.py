@@ -1,96 +1,184 @@
-"""What the R package calls. Arguments arrive as plain vectors, with R's one-based indices."""
+"""What the R package calls. R keeps a result as its JSON text, and sends that back to ask more."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import lru_cache
+from inspect import signature
+from math import isnan, nan
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.table import NamedColumns, Table
-from ..independence.tester import Tester
+from ..independence.questions import Question
+from ..independence.result import Verdict
+from ..independence.single import ci_test
+from . import r_values
+from .tester import HostTester, keeping_edge
+
+if TYPE_CHECKING:
+    from ..results.discovery import Discovery
+
+Values = dict[str, Any]
 
 
-def _table(columns: dict[str, Any]) -> Table:
-    """Read what the R function ``as_columns`` made."""
-    names, flags = np.atleast_1d(columns["names"]).tolist(), np.atleast_1d(columns["categorical"])
-    return Table.from_data(
-        NamedColumns(zip(names, np.asarray(columns["values"]).T, strict=True)), flags
-    )
-
-
-def check_text(name: str, values: list[str]) -> None:
-    """Refuse a column of text that is really numbers."""
-    Table.from_data(NamedColumns([(name, np.array(values, dtype=object))]))
-
-
-def _with_warnings(function: Callable[[], Any]) -> dict[str, Any]:
-    """Return a value with its warnings, for R to raise as its own."""
+def call(function: Callable[..., Any], *arguments: Any) -> Values:
+    """Return a value or a complaint about the input, with the warnings, for R to raise."""
+    outcome: Values = {}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        value = function()
-    return {"value": value, "warnings": [str(warning.message) for warning in caught]}
+        try:
+            outcome["value"] = function(*arguments)
+        except (ValueError, OSError) as error:
+            outcome["error"] = str(error)
+    return outcome | {"warnings": [str(warning.message) for warning in caught]}
 
 
-def _tester(columns: dict[str, Any], options: dict[str, Any]) -> Tester:
-    tester = Tester(_table(columns), **options)
-    tester.warn_of_copies()
-    return tester
+def tester(columns: Values, options: Values) -> Values:
+    """Return the functions by which R's hosts ask, with one-based indices c(x, y, S)."""
+    known = [name for name in signature(HostTester).parameters if name != "data"]
+    for name in options.keys() - known:
+        raise ValueError(f"unknown option {name!r}; the options are {', '.join(map(repr, known))}")
+    test = HostTester(_frame(columns, options), **r_values.options(options))
+    gaps = any(test.table.incomplete)
+
+    def question(indices: Sequence[int]) -> Question:
+        return test.question(indices[0] - 1, indices[1] - 1, tuple(j - 1 for j in indices[2:]))
+
+    def numbers(verdict: Verdict, pvalue: float) -> list[float]:
+        return [0.0 if isnan(verdict.strength) else verdict.strength, pvalue]
+
+    def quick(indices: Sequence[int]) -> list[float]:
+        asked = question(indices)
+        if gaps and not asked[2] and asked not in test.verdicts:
+            return [nan, nan]  # It may warn, and only `call` brings that to R.
+        verdict = test.plain(asked)
+        return numbers(verdict, nan if test.in_doubt(asked, verdict) else verdict.pvalue)
+
+    def careful(indices: Sequence[int], in_search: bool) -> list[float]:
+        verdict = (test.for_search if in_search else test.plain)(question(indices))
+        return numbers(verdict, keeping_edge(verdict.pvalue) if in_search else verdict.pvalue)
+
+    def check_alpha(alpha: float | None) -> None:
+        if alpha is not None:
+            test.check_alpha(alpha, removes_at_alpha=True)
+
+    functions = {"quick": quick, "careful": careful, "check_alpha": check_alpha}
+    return functions | {"has_floor": test.options.smallest_pvalue > 0}
 
 
-def make_tester(columns: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    """Return two functions of the indices c(x, y, S): the p-value, and the statistic with it."""
-
-    def make() -> dict[str, Any]:
-        tester = _tester(columns, options)
-
-        def pvalue(indices: Sequence[int]) -> float:
-            return tester(indices[0] - 1, indices[1] - 1, tuple(j - 1 for j in indices[2:]))
-
-        def both(indices: Sequence[int]) -> list[float]:
-            x, y, *given = (j - 1 for j in indices)
-            result = tester.test(x, y, given)
-            return [result.statistic, result.pvalue]
-
-        return {"pvalue": pvalue, "both": both}
-
-    return _with_warnings(make)
+def test(columns: Values, roles: list[str], options: Values) -> Values:
+    """Run ``ci_test``. Each column's role is x, y or z."""
+    frame = r_values.frame(columns)
+    parts = (frame.loc[:, np.equal(roles, role)] if role in roles else None for role in "xyz")
+    result = ci_test(*parts, **r_values.options(options))
+    fields = ("statistic", "pvalue", "n", "procedure", "strength")
+    return {name: getattr(result, name) for name in fields} | {
+        "status": result.status.value,
+        "predictors": [np.array(part) for part in result.sufficient_predictors],
+    }
 
 
-def single_test(
-    columns: dict[str, Any], widths: Sequence[int], options: dict[str, Any]
-) -> dict[str, Any]:
-    """Test the first ``widths[0]`` columns against the next ``widths[1]``, given the rest."""
-
-    def run() -> dict[str, Any]:
-        tester = _tester(columns, options)
-        result = tester.test(*np.split(np.arange(tester.table.n_columns), np.cumsum(widths)))
-        fields = {name: getattr(result, name) for name in ("statistic", "pvalue", "n", "procedure")}
-        return fields | {"predictors": [np.array(part) for part in result.sufficient_predictors]}
-
-    return _with_warnings(run)
-
-
-def discover(columns: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    """Return a search's result as plain values, with the layout of its plot."""
+def discover(columns: Values, options: Values) -> Values:
     from ..analysis.discover import discover as search
-    from ..results.layout import STYLES, geometry
 
-    def run() -> dict[str, Any]:
-        result = search(_table(columns), **options)
-        rows = [(basis, *style) for basis, style in STYLES.items()]
-        styles = dict(
-            zip(
-                ("basis", "legend", "colour", "line"),
-                map(list, zip(*rows, strict=True)),
-                strict=True,
-            )
-        )
-        return {
-            "adjacency": result.adjacency.astype(float),
-            "edges": result.edges.to_dict("list"),
-            "left_out": result.left_out,
-            "alpha": result.alpha,
-            "layout": geometry(result)._asdict() | {"styles": styles},
-        }
+    return _graph(search(_frame(columns, options), **r_values.options(options)))
 
-    return _with_warnings(run)
+
+def check(columns: Values, graph: Values, options: Values) -> Values:
+    from ..analysis.check import check_graph
+
+    found = check_graph(r_values.frame(columns), _drawn(graph), **r_values.options(options))
+    return {
+        "pvalue": found.pvalue,
+        "tests": r_values.table(found.tests),
+        "missing": r_values.pairs(found.missing),
+        "unsupported": r_values.pairs(found.unsupported),
+        "hidden": list(map(str, found.hidden)),
+        "text": str(found),
+        "scene": r_values.plain(found.scene()),
+        "state": bytearray(pickle.dumps(found)),
+    }
+
+
+def save_check(state: bytearray, path: str) -> None:
+    pickle.loads(state).save(path)
+
+
+def save(json: str, path: str, focus: str | None) -> None:
+    _result(json).save(path, focus=focus)
+
+
+def load(path: str) -> Values:
+    from ..results.discovery import Discovery
+
+    return _graph(Discovery.load(path))
+
+
+def scene(json: str, focus: str | None) -> Any:
+    return r_values.plain(_result(json).scene(focus))
+
+
+def adjustment_set(json: str, cause: str, effect: str, lag: int) -> list[str]:
+    return sorted(map(str, _result(json).adjustment_set(cause, effect, lag)))
+
+
+def separating_set(json: str, a: str, b: str, lag: int) -> list[str] | None:
+    found = _result(json).separating_set(a, b, lag)
+    return None if found is None else list(map(str, found))
+
+
+def to_dag(json: str) -> Values:
+    return _graph(_result(json).one_dag())
+
+
+def to_dagitty(json: str) -> str:
+    return _result(json).to_dagitty()
+
+
+def score(json: str, reference: Values) -> dict[str, float]:
+    return {name: float(value) for name, value in _result(json).score(_drawn(reference)).items()}
+
+
+def _frame(columns: Values, options: Values) -> Any:
+    frame = r_values.frame(columns)
+    if "cache_path" in options:
+        frame.attrs["numbers"] = r_values.stored_numbers(columns)
+    return frame
+
+
+@lru_cache(maxsize=1)
+def _result(json: str) -> "Discovery":
+    from ..results.discovery import Discovery
+
+    return Discovery.from_json(json)
+
+
+def _drawn(graph: Values) -> Any:
+    """Read what the R function ``as_drawn`` made."""
+    from ..results.discovery import Discovery
+
+    if "json" in graph:
+        return _result(graph["json"])
+    if "marks" in graph:
+        return Discovery.from_marks(graph["names"], graph["marks"], hidden=graph["pag"])
+    return graph["text"] if "text" in graph else list(map(tuple, graph["edges"]))
+
+
+def _graph(result: "Discovery") -> Values:
+    stability = result.stability
+    return {
+        "names": list(map(str, result.names)),
+        "edges": r_values.table(result.edges),
+        "adjacency": result.adjacency.astype(float),
+        "marks": result.marks.astype(float),
+        "stability": None if stability is None else np.array(stability, float),
+        "left_out": {str(name): why for name, why in result.left_out.items()},
+        "untested": r_values.pairs(result.untested),
+        "moved": {str(key): list(map(str, names)) for key, names in result.moved.items()},
+        "hidden": result.hidden,
+        "alpha": result.alpha,
+        "n_tests": result.n_tests,
+        "lines": result.lines(),
+        "json": result.to_json(),
+    }

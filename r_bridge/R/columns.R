@@ -1,35 +1,46 @@
-# A table as Python takes it: a matrix of numbers, the names, and which columns
-# are unordered categories. `categorical` marks more, by name or position.
-as_columns <- function(data, categorical = NULL) {
+# A table as Python takes it: a matrix of numbers, the names, and what the
+# numbers of each column stand for.
+as_columns <- function(data) {
   if (!is.matrix(data) && !is.data.frame(data)) {
     stop("data must be a matrix or a data frame", call. = FALSE)
   }
   names <- colnames(data)
   if (is.null(names)) names <- paste0("X", seq_len(ncol(data)))
-  columns <- as.data.frame(data, stringsAsFactors = FALSE)
-  marked <- seq_along(names) %in% positions(categorical, names, "categorical")
-  values <- Map(as_numbers, columns, names, marked)
-  unordered <- function(x) is.character(x) || is.factor(x) && !is.ordered(x)
+  columns <- if (is.matrix(data)) asplit(unclass(data), 2) else as.list(data)
+  columns <- unname(Map(as_column, columns, names))
+  values <- unlist(lapply(columns, `[[`, "values"), FALSE, FALSE)
   list(
-    values = matrix(as.double(unlist(values, FALSE, FALSE)), nrow(data)),
-    names = enc2utf8(names),
-    categorical = marked | unname(vapply(columns, unordered, NA))
+    values = matrix(as.double(values), nrow(data), length(names)),
+    names = as.list(enc2utf8(names)),
+    kinds = lapply(columns, `[[`, "kind"),
+    levels = lapply(columns, `[[`, "levels"),
+    index = if (inherits(data, "zoo")) as_column(attr(data, "index"), "index")
   )
 }
 
-as_numbers <- function(column, name, marked) {
+as_column <- function(column, name) {
+  if (inherits(column, c("Date", "POSIXt"))) {
+    kind <- if (inherits(column, "Date")) "date" else "time"
+    return(list(kind = kind, values = as.double(column)))
+  }
   if (is.list(column) || is.complex(column) || NCOL(column) > 1) {
     stop(
-      sprintf("column '%s' must hold numbers, logicals, factors or text", name),
+      sprintf("column '%s' must hold numbers, dates, factors or text", name),
       call. = FALSE
     )
   }
-  if (is.character(column)) {
-    distinct <- unique(column[!is.na(column)])
-    if (!marked) python()$check_text(name, as.list(column[!is.na(column)]))
-    column <- match(column, distinct)
+  if (is.factor(column) || is.character(column)) {
+    levels <- if (is.factor(column)) levels(column) else unique(c(column))
+    levels <- levels[!is.na(levels)]
+    kind <- if (is.ordered(column)) "ordered" else "factor"
+    return(list(
+      kind = if (is.factor(column)) kind else "text",
+      values = as.double(match(column, levels)),
+      levels = as.list(enc2utf8(levels))
+    ))
   }
-  as.double(column)
+  kind <- if (is.logical(column)) "logical" else "number"
+  list(kind = kind, values = as.double(column))
 }
 
 positions <- function(columns, names, what) {
@@ -44,14 +55,13 @@ positions <- function(columns, names, what) {
   found
 }
 
-# Options as a Python dict, which an empty list would not become.
-as_options <- function(options) {
-  if (sum(nzchar(names(options))) < length(options)) {
-    stop("every option must have a name", call. = FALSE)
-  }
-  options$categorical <- NULL
-  if (!is.null(options$cache_path)) {
-    options$cache_path <- path.expand(options$cache_path)
-  }
-  stats::setNames(options, as.character(names(options)))
+# Columns given by name or position, as a list of names.
+name_list <- function(columns, names, what) {
+  as.list(names[positions(unlist(columns), names, what)])
+}
+
+# One column, given by name or position, as its name.
+one_name <- function(column, names, what) {
+  if (length(column) != 1) stop(what, " must be one column", call. = FALSE)
+  name_list(column, names, what)[[1]]
 }

@@ -1,64 +1,75 @@
 #' Learn a causal graph from a table
 #'
-#' Runs DAG-PC. Constant and identifier columns, and copies, are named in a
-#' warning and left out of the search.
+#' Constant and identifier columns, and copies, are named in a warning and left
+#' out of the search. Options name columns by name or by position.
 #'
-#' @param data A matrix, data frame or tibble.
+#' @param data A matrix, data frame or tibble, with numbers, logicals, dates,
+#'   factors, text and `NA`.
 #' @param alpha An edge goes when a p-value of its ends is above this.
 #' @param forbidden,required Arrows: a list of `c(cause, effect)`, or a matrix
 #'   or data frame with those two columns.
 #' @param tiers A list of vectors of columns, earliest first.
-#' @param refine Whether to find more arrows by a model of each variable's
-#'   noise, which assumes more.
-#' @param ... `max_depth`, `bootstrap`, `n_jobs`, `progress`, and the options of
-#'   [sdrCCCOtest()].
-#' @return A `dagsdr_graph`, a plain list. In `adjacency`, `[i, j] = 1` and
-#'   `[j, i] = 0` is an arrow from i to j, and both 1 an undirected edge.
-#'   `edges` is a data frame with each edge's largest p-value, the set that gave
-#'   it, and what its arrow rests on. `left_out` gives the reasons for columns
-#'   that were not searched.
+#' @param refine Whether to draw the arrows that rest on a model of each
+#'   variable's noise. By default `"order"` does and `"pc"` does not.
+#' @param method `"order"`, a search over causal orders in which the test has
+#'   the last word on each edge, or `"pc"`, the paper's Algorithm 1.
+#' @param hidden Whether to allow for common causes that the table lacks. The
+#'   result is then a PAG.
+#' @param context The columns that say which experiment, site or batch a row
+#'   came from.
+#' @param targets The columns that each condition is known to act on, as in
+#'   `list(drug = "mek")`.
+#' @param lags For a time series, the longest lag. 0 says that the rows are
+#'   independent.
+#' @param time The column of each row's time. By default it is the index of a
+#'   `zoo` or `xts` series, or the order of the rows.
+#' @param groups The column of each row's person, school or site, or a vector
+#'   with a value for each row.
+#' @param knowledge The path of a knowledge file in Tetrad's format.
+#' @param max_depth The largest conditioning set.
+#' @param bootstrap The number of resamples that give each edge its stability.
+#' @param keep Columns to search although they look like identifiers.
+#' @param n_jobs Worker processes; -1 is all cores.
+#' @param progress Whether long steps show a bar.
+#' @param cache_path A file that receives each p-value as it is computed, and
+#'   supplies them to a later run.
+#' @param memory_mb The bound on reused intermediate results, 512 by default.
+#' @inheritParams ci_test
+#' @param categorical Columns of numbers that are unordered categories.
+#' @return A `dagsdr_graph`: a plain list, which survives [saveRDS()].
+#'
+#'   * `edges` has a row an edge, with its mark (`-->`, `---`, `<->`, `o->` or
+#'     `o-o`), p-value, strength and sign, and its arrow's basis and confidence.
+#'   * In `adjacency`, `[i, j] = 1` and `[j, i] = 0` is an arrow from i to j,
+#'     and both 1 any other edge. Lagged edges are in `edges` only.
+#'   * `marks[i, j]` is the mark at j, as in `pcalg::fci()`: 1 circle,
+#'     2 arrowhead, 3 tail.
+#'   * `left_out` gives the reasons for columns that were not searched,
+#'     `untested` the pairs with too few rows together, `moved` the columns that
+#'     each condition moves, and `stability` each arrow's share of resamples.
+#' @seealso [plot.dagsdr_graph()], [adjustment_set()], [to_graphNEL()],
+#'   [save_graph()]
 #' @examplesIf dagsdr_available()
-#' graph <- discover(airquality[1:4])
+#' graph <- discover(mtcars[c("mpg", "wt", "hp", "qsec")])
 #' graph
-#' plot(graph)
+#' as.data.frame(graph)
 #' @export
 discover <- function(data, alpha = 0.01, forbidden = NULL, required = NULL,
-                     tiers = NULL, refine = FALSE, ...) {
-  options <- list(alpha = alpha, refine = refine, ...)
-  columns <- as_columns(data, options$categorical)
-  knowledge <- list(forbidden = forbidden, required = required, tiers = tiers)
-  for (what in names(Filter(Negate(is.null), knowledge))) {
-    options[[what]] <- name_groups(knowledge[[what]], columns$names, what)
-  }
-  graph <- unwrap(python()$discover(columns, as_options(options)))
-  dimnames(graph$adjacency) <- list(columns$names, columns$names)
-  sets <- graph$edges$conditioning_set
-  edges <- graph$edges[names(graph$edges) != "conditioning_set"]
-  graph$edges <- as.data.frame(lapply(edges, function(x) c(unlist(x), NA[0])))
-  graph$edges$conditioning_set <- lapply(sets, as.character)
-  graph$left_out <- unlist(graph$left_out)
-  structure(graph, class = "dagsdr_graph")
+                     tiers = NULL, refine = NULL, method = "order",
+                     hidden = FALSE, context = NULL, targets = NULL,
+                     lags = NULL, time = NULL, groups = NULL, knowledge = NULL,
+                     max_depth = NULL, bootstrap = 0, categorical = NULL,
+                     keep = NULL, n_jobs = NULL, progress = TRUE,
+                     procedure = "adaptive", dim = NULL, n_clusters = NULL,
+                     n_permutations = NULL, seed = 0, cache_path = NULL,
+                     memory_mb = NULL) {
+  options <- arguments("data")
+  columns <- as_columns(data)
+  new_graph(ask("discover", columns, as_options(options, columns)))
 }
 
-# Groups of columns, given by name or position, as lists of names.
-name_groups <- function(groups, names, what) {
-  if (is.matrix(groups) || is.data.frame(groups)) {
-    groups <- asplit(as.matrix(groups), 1)
-  }
-  if (!is.list(groups)) {
-    stop(what, " must be a list of vectors of columns", call. = FALSE)
-  }
-  lapply(unname(groups), function(group) {
-    as.list(names[positions(group, names, what)])
-  })
-}
-
-#' @param x A `dagsdr_graph`.
-#' @rdname discover
-#' @export
-print.dagsdr_graph <- function(x, ...) {
-  marks <- ifelse(x$edges$directed, "-->", "---")
-  lines <- paste(x$edges$source, marks, x$edges$target)
-  writeLines(if (length(lines)) lines else "No edges.")
-  invisible(x)
+# The calling function's arguments, less those named.
+arguments <- function(...) {
+  names <- setdiff(names(formals(sys.function(sys.parent()))), c(...))
+  mget(names, parent.frame())
 }

@@ -1,40 +1,65 @@
-#' @rdname discover
+#' Draw a graph, or a check of one
+#'
+#' The picture is Python's, in base graphics: causes come before their effects,
+#' width shows strength, and the legend explains every style. It is scaled to
+#' the device, so a large graph needs a large device, or `focus`.
+#'
+#' @param x A result of [discover()] or of [check_graph()].
+#' @param focus A column. Only its surroundings are drawn.
+#' @param main A title.
+#' @param ... Passed to [title()], such as `sub` and `cex.main`.
+#' @return `x`, invisibly.
+#' @examplesIf dagsdr_available()
+#' plot(discover(mtcars[c("mpg", "wt", "hp", "qsec")]), main = "Cars")
 #' @export
-plot.dagsdr_graph <- function(x, ...) {
-  at <- x$layout$centres
-  half <- x$layout$sizes / 2
-  old <- graphics::par(mar = c(2, 0.5, 0.5, 0.5), xpd = NA)
+plot.dagsdr_graph <- function(x, focus = NULL, main = NULL, ...) {
+  draw_scene(ask("scene", json(x), focus_name(x, focus)), main, ...)
+  invisible(x)
+}
+
+#' @rdname plot.dagsdr_graph
+#' @export
+plot.dagsdr_check <- function(x, main = NULL, ...) {
+  draw_scene(x$scene, main, ...)
+  invisible(x)
+}
+
+# A small graph is enlarged by no more than this, so that its text stays text-sized.
+largest_scale <- 1.3
+# R's line widths are in 1/96 inch, and a scene's in points.
+widths_a_point <- 96 / 72
+
+# A scene is lines, shapes and texts, in inches with y downwards.
+draw_scene <- function(scene, main, sub = NULL, ...) {
+  margins <- c(if (!is.null(sub)) 2 else 0, 0, if (!is.null(main)) 3 else 0, 0)
+  old <- graphics::par(mar = margins, xpd = NA)
   on.exit(graphics::par(old))
   graphics::plot.new()
+  size <- c(scene$width, scene$height)
+  scale <- min(graphics::par("pin") / size, largest_scale)
+  half <- graphics::par("pin") / scale / 2
   graphics::plot.window(
-    c(0, max(at[, 1] + half[, 1], 3)), c(max(at[, 2] + half[, 2]), 0),
-    asp = 1
+    size[1] / 2 + c(-1, 1) * half[1], size[2] / 2 + c(1, -1) * half[2],
+    xaxs = "i", yaxs = "i"
   )
-  styles <- as.data.frame(x$layout$styles)
-  for (k in seq_len(nrow(x$edges))) {
-    style <- styles[styles$basis == x$edges$basis[k], ]
-    ends <- x$layout$segments[k, ]
-    graphics::arrows(
-      ends[1], ends[2], ends[3], ends[4],
-      length = 0.09 * x$edges$directed[k], angle = 20,
-      col = style$colour, lty = style$line, lwd = 1.4
+  for (line in scene$lines) {
+    width <- line$width * widths_a_point * scale
+    graphics::lines(line$points, col = line$colour, lwd = width, lty = line$dash)
+  }
+  for (shape in scene$shapes) {
+    graphics::polygon(
+      shape$points,
+      col = shape$fill, border = shape$outline, lwd = scale
     )
   }
-  graphics::rect(
-    at[, 1] - half[, 1], at[, 2] - half[, 2],
-    at[, 1] + half[, 1], at[, 2] + half[, 2],
-    col = "#eef3f8", border = "#7d93a8"
-  )
-  labels <- x$layout$labels
-  size <- min(1.8 * half[, 1] / graphics::strwidth(labels), 1.2)
-  graphics::text(at, labels = labels, cex = size)
-  styles <- styles[styles$basis %in% x$edges$basis, ]
-  if (nrow(styles)) {
-    graphics::legend(
-      mean(graphics::par("usr")[1:2]), graphics::par("usr")[3], styles$legend,
-      col = styles$colour, lty = styles$line,
-      xjust = 0.5, horiz = TRUE, bty = "n", cex = 0.7
+  points <- graphics::par("ps") * graphics::par("cex")
+  for (text in scene$texts) {
+    graphics::text(
+      text$x, text$y, text$text,
+      col = text$colour, cex = text$size * scale / points,
+      adj = c(if (text$align == "left") 0 else 0.5, 0.5)
     )
   }
-  invisible(x)
+  graphics::title(main = main, ...)
+  graphics::title(sub = sub, line = 0.5, ...)
 }

@@ -30,18 +30,22 @@ prefer_python_on_path <- function() {
   if (reticulate::py_available() || any(nzchar(chosen))) {
     return(invisible())
   }
-  probe <- "import dagsdr_plugin"
+  # -P keeps the working folder, which reticulate may not search, off the path.
+  arguments <- c("-P", "-c", shQuote("import dagsdr_plugin"))
   for (path in Filter(nzchar, Sys.which(c("python", "python3")))) {
-    arguments <- c("-I", "-c", shQuote(probe))
     if (system2(path, arguments, stdout = FALSE, stderr = FALSE) == 0) {
       return(invisible(reticulate::use_python(path, required = FALSE)))
     }
   }
 }
 
-# Unwrap a result of the Python side, and raise its warnings as R's own.
-unwrap <- function(result) {
+# Call a function of the Python side, or the one of that name, and raise its
+# warnings and its complaints about the input as R's own.
+ask <- function(what, ...) {
+  if (is.character(what)) what <- python()[[what]]
+  result <- python()$call(what, ...)
   for (message in result$warnings) warning(message, call. = FALSE)
+  if (!is.null(result$error)) stop(result$error, call. = FALSE)
   result$value
 }
 

@@ -24,10 +24,43 @@ new_tester <- function(suffStat) {
   }
   options <- suffStat[names(suffStat) != "data"]
   if (from_kpc_residuals()) options[c("categorical", "cache_path")] <- NULL
-  columns <- as_columns(suffStat[["data"]], options$categorical)
-  tester <- unwrap(python()$make_tester(columns, as_options(options)))
-  tester$names <- columns$names
+  if (NROW(options[["groups"]]) == 1) {
+    stop(
+      "groups must have a value for each row, as every column is a node",
+      call. = FALSE
+    )
+  }
+  columns <- as_columns(suffStat[["data"]])
+  tester <- ask("tester", columns, as_options(options, columns))
+  tester$names <- unlist(columns$names)
   tester
+}
+
+# Return a test's strength and p-value. Python answers at once unless a search
+# might need another answer than a user, who gets the test's own.
+answer <- function(tester, columns) {
+  if (tester$has_floor) ask(tester$check_alpha, hosts_alpha())
+  found <- tester$quick(columns)
+  if (!is.na(found[2])) {
+    return(found)
+  }
+  ask(tester$careful, columns, length(host_frames()) > 0)
+}
+
+# The calls of the hosts' functions that led here, latest first.
+host_frames <- function() {
+  hosts <- c("pcalg", "kpcalg", "bnlearn")
+  is_host <- function(frame) environmentName(topenv(frame)) %in% hosts
+  Filter(is_host, rev(sys.frames()))
+}
+
+hosts_alpha <- function() {
+  for (frame in host_frames()) {
+    alpha <- tryCatch(frame[["alpha"]], error = function(error) NULL)
+    if (is.numeric(alpha)) {
+      return(alpha)
+    }
+  }
 }
 
 # kpc's regrVonPS passes the user's options with other data, to which neither
@@ -45,11 +78,13 @@ from_kpc_residuals <- function() {
 #' @param x,y The positions of two columns.
 #' @param S The positions of the conditioning columns.
 #' @param suffStat A list with `data`, a matrix, data frame or tibble, and any
-#'   of the options `procedure` (`"adaptive"` or `"paper"`), `dim`,
-#'   `n_clusters`, `n_permutations`, `seed`, `categorical` (names or positions
-#'   of numeric columns that are categories), `cache_path` and `memory_mb`.
-#'   Factors and text are categories; ordered factors keep their order.
-#' @return The p-value, never `NA`.
+#'   of the options `groups` (a value for each row), `categorical`, `procedure`,
+#'   `dim`, `n_clusters`, `n_permutations`, `seed`, `cache_path` and
+#'   `memory_mb`, as in [discover()]. Factors and text are categories; ordered
+#'   factors keep their order.
+#' @return The p-value, or `NA` if too few rows are complete. Inside a host's
+#'   search it is 0 in that case, so that the edge stays whatever `NAdelete` is.
+#'   Nor does an edge go because `S` only costs rows, or fixes `x` or `y`.
 #' @examplesIf dagsdr_available()
 #' z <- rnorm(300)
 #' data <- cbind(z^2 + rnorm(300), z^2 + rnorm(300), z)
@@ -64,7 +99,8 @@ sdrCCCOtest <- function(x, y, S = NULL, suffStat) {
   if (length(x) != 1 || length(y) != 1) {
     stop("x and y must each be one column", call. = FALSE)
   }
-  tester$pvalue(positions(c(x, y, S), tester$names, "x, y or S"))
+  pvalue <- answer(tester, positions(c(x, y, S), tester$names, "x, y or S"))[2]
+  if (is.na(pvalue)) NA_real_ else pvalue
 }
 
 #' The test for bnlearn
@@ -75,7 +111,7 @@ sdrCCCOtest <- function(x, y, S = NULL, suffStat) {
 #' @param z The names of the conditioning columns.
 #' @param data A data frame.
 #' @param args A list of the options of [sdrCCCOtest()].
-#' @return The statistic and the p-value.
+#' @return The strength, as the statistic, and the p-value.
 #' @examplesIf dagsdr_available() && requireNamespace("bnlearn", quietly = TRUE)
 #' data <- data.frame(a = rnorm(300), b = rnorm(300))
 #' data$c <- data$a^2 + data$b + rnorm(300)
@@ -83,5 +119,5 @@ sdrCCCOtest <- function(x, y, S = NULL, suffStat) {
 #' @export
 bnlearn_test <- function(x, y, z, data, args) {
   tester <- tester_for(c(list(data = data), args))
-  tester$both(positions(c(x, y, z), tester$names, "x, y or z"))
+  answer(tester, positions(c(x, y, z), tester$names, "x, y or z"))
 }

@@ -1,0 +1,82 @@
+"""Tables, options and graphs on their way from the R package, and results on their way back."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+
+# The largest whole number that a double holds exactly.
+EXACT = 2**53
+# R counts a Date in days and a POSIXct in seconds.
+MICROSECONDS = {"date": 86_400e6, "time": 1e6}
+
+
+def frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """Read what the R function ``as_columns`` made, into the types that pandas users have."""
+    parts = zip(np.asarray(columns["values"]).T, columns["kinds"], columns["levels"], strict=True)
+    table = pd.DataFrame({j: _column(*part) for j, part in enumerate(parts)})
+    table.columns = columns["names"]
+    if columns["index"] is not None:
+        table.index = _column(**columns["index"])
+    return table
+
+
+def _column(values: Any, kind: str, levels: list[str] | None = None) -> Any:
+    numbers: Floats = np.array(values, float)
+    if kind in MICROSECONDS:
+        return pd.to_datetime(np.round(numbers * MICROSECONDS[kind]), unit="us")
+    if kind == "logical":
+        return pd.array(numbers, "Float64").astype("boolean")
+    if kind == "number":
+        # R has few integers. A condition or an identifier 1 must not become 1.0.
+        whole = np.all((numbers == np.round(numbers)) & (np.abs(numbers) < EXACT))
+        return numbers.astype(int) if whole else numbers
+    codes = np.nan_to_num(numbers).astype(int) - 1
+    categories = pd.Categorical.from_codes(codes, levels, ordered=kind == "ordered")
+    return np.asarray(categories, object) if kind == "text" else categories
+
+
+def stored_numbers(columns: dict[str, Any]) -> dict[str, tuple[float, ...]]:
+    """Return R's own numbers for dates and ordered factors. A cache knows its data by these."""
+    parts = zip(columns["names"], np.asarray(columns["values"]).T, columns["kinds"], strict=True)
+    return {name: tuple(v) for name, v, kind in parts if kind in ("ordered", *MICROSECONDS)}
+
+
+def options(given: dict[str, Any]) -> dict[str, Any]:
+    """Read what the R function ``as_options`` made. R writes whole numbers as doubles."""
+
+    def read(name: str, value: Any) -> Any:
+        if name in ("groups", "time") and isinstance(value, dict):
+            return _column(**value)
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+    return {name: read(name, value) for name, value in given.items()}
+
+
+def table(rows: pd.DataFrame) -> dict[str, Any]:
+    """Return each column's R type and values, for the R function ``as_frame``."""
+
+    def column(name: str, values: pd.Series) -> dict[str, Any]:
+        if name in ("conditioning_set", "given"):
+            return {"type": "list", "values": [list(map(str, names)) for names in values]}
+        if values.dtype.kind == "b":
+            return {"type": "logical", "values": values.tolist()}
+        if values.dtype.kind in "iuf":
+            return {"type": "double", "values": values.to_numpy(float, na_value=np.nan).tolist()}
+        return {"type": "character", "values": ["" if pd.isna(v) else str(v) for v in values]}
+
+    return {name: column(name, values) for name, values in rows.items()}
+
+
+def pairs(listed: list[Any]) -> dict[str, Any]:
+    """Return pairs of names as a table."""
+    return table(pd.DataFrame(listed, columns=["x", "y"], dtype=object))
+
+
+def plain(value: Any) -> Any:
+    """Return named tuples, at any depth, as the dicts that become R's named lists."""
+    if hasattr(value, "_asdict"):
+        return {name: plain(part) for name, part in value._asdict().items()}
+    return list(map(plain, value)) if isinstance(value, list | tuple) else value
