@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
-from .graphs import Graph, Mark, nearest_dag
+from .graphs import Graph, Mark, nearest_dag, pair
 
 
 def member(graph: Graph) -> Graph:
@@ -34,12 +34,13 @@ class Independences:
     def __init__(self, graph: Graph, hidden: Collection[int] = (), tied: Collection[int] = ()):
         self.graph, self.observed = graph, set(range(graph.size)) - set(hidden)
         self.ancestors = [graph.ancestors([node]) for node in range(graph.size)]
-        # A family is a node with its parents. A hidden cause is a further, negative node.
+        # The hidden cause of a <-> edge, or of the tied nodes, is a further, negative node.
         self.parents = [set(parents) for parents in graph.parents]
         confounded = [
             (a, b) for a, b in graph.pairs() if graph.ends[a][b] is graph.ends[b][a] is Mark.HEAD
         ]
         self.children: dict[int, Collection[int]] = dict(enumerate(graph.children))
+        self.causes = {ends: -cause for cause, ends in enumerate(confounded, 1)}
         for cause, effects in enumerate([*confounded, tuple(tied)], 1):
             self.children[-cause] = effects
             for effect in effects:
@@ -68,15 +69,15 @@ class Independences:
         If any set separates the two, this one does (Tian, Paz and Pearl, 1998).
         """
         first, second = self.ancestors[node], self.ancestors[other]
+        direct = {other, self.causes.get(pair(node, other), other)}
         seen, stack = {node}, [node]
         while stack:
             at = stack.pop()
             near = set(self.parents[at]) if at >= 0 else set()
-            if at == node:
-                near.discard(other)
+            near -= direct if at == node else set()
             for child in self.children[at]:
                 if child in first or child in second:
-                    near |= {child} | self.parents[child] - ({other} if child == node else set())
+                    near |= {child} | self.parents[child] - (direct if child == node else set())
             stack += near - seen - self.observed
             seen |= near
         return None if other in seen else tuple(sorted(seen & self.observed - {node}))

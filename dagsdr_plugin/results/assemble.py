@@ -7,7 +7,7 @@ from typing import Any
 
 from ..data.variables import Node, Variables
 from ..graph.drawn import ARROW, LINE, written
-from ..graph.graphs import Graph, Mark, Pair
+from ..graph.graphs import Graph, Pair
 from ..graph.knowledge import Knowledge
 from ..search.problem import KNOWLEDGE, Found, Support
 from .curves import copy_sign
@@ -52,7 +52,7 @@ def build_result(
         alpha=alpha,
         n_tests=n_tests,
         tests=found.tests,
-        dag=None if found.dag is None or hidden else tuple(found.dag.arrows()),
+        dag=None if found.dag is None else tuple(found.dag.arrows()),
         barred=frozenset(
             (min(at[a], at[b]), max(at[a], at[b]))
             for a, b in knowledge.apart()
@@ -64,6 +64,9 @@ def build_result(
         baselines=dict(variables.baselines),
         lags=variables.lags,
         controls=getattr(variables, "controls", ()),
+        control_names=tuple(
+            variables.searched.names[j] for j in getattr(variables, "controls", ())
+        ),
         tiers=tuple(tuple(sorted(tier)) for tier in knowledge.tiers),
         options=dict(options or {}),
         table=variables.searched,
@@ -78,9 +81,9 @@ def _edge(found: Found, a: int, b: int, resamples: Sequence[Graph] | None) -> Ed
     if tested := found.tests.get((min(a, b), max(a, b))):
         pvalue, _, strength, n = tested.verdict[:4]
         edge = edge._replace(pvalue=pvalue, given=tested.given, n=n, strength=strength)
-    heads = [(u, v) for u, v in ((a, b), (b, a)) if graph.ends[u][v] is Mark.HEAD]
-    # An edge with two heads is as sure as the less sure of them.
-    if supports := [found.support[head] for head in heads if head in found.support]:
+    # In a PAG both ends may have support, and the edge is as sure as the less sure of them.
+    supports = [found.support[end] for end in ((a, b), (b, a)) if end in found.support]
+    if supports and mark != LINE:
         edge = edge._replace(**min(supports, key=lambda support: support.confidence)._asdict())
     if resamples:
         joined = [other for other in resamples if other.adjacent(a, b)]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..data.table import MIN_ROWS, Columns, Table
+from ..data.limits import MIN_ROWS
+from ..data.table import Columns, Table
 from ..regression.columns import Column
 from ..regression.splines import Basis
 
@@ -111,7 +112,7 @@ class Fitter:
             functions if table.categorical[j] else functions[:most]
             for j, functions in zip((x, *given), (own, *others), strict=True)
         )
-        values, ticks = _in_order(table, x, rows)
+        values, ticks = in_order(table, x, rows)
         responses, levels = _responses(table, y, rows)
         if not len(own) or not responses.std(axis=1).all():
             return None
@@ -140,15 +141,15 @@ class Fitter:
 def copy_sign(table: Table, original: int, copy: int) -> tuple[int, str]:
     """Return the rows that a column and its copy share, and whether the copy rises or falls."""
     rows = np.flatnonzero(table.mask((original, copy)))
-    first, second = (_in_order(table, j, rows)[0] for j in (original, copy))
+    first, second = (in_order(table, j, rows)[0] for j in (original, copy))
     if any(table.categorical[j] for j in (original, copy)) and len(np.unique(first)) > 2:
         return len(rows), TURNS
     return len(rows), RISES if second[first.argmax()] > second[first.argmin()] else FALLS
 
 
-def _in_order(table: Table, j: int, rows: Ints) -> tuple[Floats, tuple[str, ...]]:
+def in_order(table: Table, j: int, rows: Ints) -> tuple[Floats, tuple[str, ...]]:
     """Return a column's values and their names. Categories go in the order of their names."""
-    values, labels = table.values[j, rows], getattr(table, "levels", {j: None})[j]
+    values, labels = table.values[j, rows], table.labels[j]
     if not labels:
         return values, ()
     if table.categorical[j]:
@@ -163,7 +164,7 @@ def _natural(label: object) -> tuple[float, str]:
 
 def _responses(table: Table, j: int, rows: Ints) -> tuple[Floats, list[str | None]]:
     """Return a number as it is, and a category as its levels' indicators, with their names."""
-    values, names = _in_order(table, j, rows)
+    values, names = in_order(table, j, rows)
     if not table.categorical[j]:
         return values[None], [None]
     levels = np.unique(values)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,11 +13,16 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..data.variables import Node
-from ..graph.drawn import written
-from ..graph.graphs import Graph, pair
-from ..independence.result import Status
-from . import tables
-from .previous import build_result  # noqa: F401
+from ..graph.dot import write_dagitty
+from ..graph.drawn import lagged, written
+from ..graph.formats import read_graph
+from ..graph.graphs import Graph
+from . import conversions, export, onward, storage, tables
+from .checked import GraphCheck
+from .checking import DEFAULT_ALPHA, examine_record
+from .figures.panels import Panel, panels
+from .figures.shapes import Scene
+from .figures.sketch import sketch
 from .record import Edge, Record
 
 if TYPE_CHECKING:
@@ -47,6 +54,19 @@ class Discovery:
         return cls(
             Record(tuple(names), nodes, tuple(sorted(edges, key=lambda e: (e.a, e.b))), hidden)
         )
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a result that ``save`` wrote as .json. It has all but the table's rows."""
+        try:
+            return cls.from_json(Path(path).read_text("utf-8-sig"))
+        except ValueError as error:
+            raise ValueError(f"cannot read {str(path)!r}: {error}") from None
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Read the text that ``to_json`` gives."""
+        return cls(storage.from_json(text))
 
     @property
     def names(self) -> list[Any]:
@@ -92,7 +112,8 @@ class Discovery:
 
     @cached_property
     def _matrices(self) -> tuple[Ints, Ints]:
-        return tables.adjacency(self.record), tables.marks(self.record)
+        marks = tables.marks(self.record)
+        return tables.adjacency(marks), marks
 
     @property
     def stability(self) -> pd.DataFrame | None:
@@ -107,12 +128,7 @@ class Discovery:
     @property
     def untested(self) -> list[tuple[Any, Any]]:
         """The pairs with too few rows together for a test. That they have no edge means nothing."""
-        record = self.record
-        pairs = [
-            k for k, test in record.tests.items() if test.verdict.status is Status.TOO_FEW_ROWS
-        ]
-        ordered = sorted(sorted((record.nodes[k][:2], k) for k in ends) for ends in pairs)
-        return [(record.label(a), record.label(b)) for (_, a), (_, b) in ordered]
+        return tables.untested(self.record)
 
     @property
     def moved(self) -> dict[Any, list[Any]]:
@@ -143,37 +159,102 @@ class Discovery:
         return self.record.n_tests
 
     def separating_set(self, a: Any, b: Any, lag: int = 0) -> tuple[Any, ...] | None:
-        """Return the columns that separate a, ``lag`` steps earlier, from b; ``()`` for none."""
-        record = self.record
-        i, j = record.find(a, "separating_set", lag)[0], record.find(b, "separating_set")[0]
-        tested = record.tests.get(pair(i, j))
-        if tested and not record.graph.adjacent(i, j) and tested.verdict.pvalue > record.alpha:
-            return record.variables(tested.given)
-        return None
+        """Return the columns that separate a, ``lag`` steps earlier, from b; ``()`` for none.
+
+        This is the set of the test that removed their edge or, if none had to, a small set that
+        separates them in the graph. None means that the pair is adjacent, that knowledge keeps it
+        apart, or that it could not be tested.
+        """
+        find = self.record.find
+        ends = product(find(a, "separating_set", lag), find(b, "separating_set"))
+        sets = [self.record.separator(*nodes) for nodes in ends]
+        if None in sets:
+            return None
+        names = self.record.variables(node for given in sets for node in given or ())
+        return tuple(name for name in names if name not in (b, lagged(a, lag)))
+
+    def adjustment_set(self, x: Any, y: Any, lag: int = 0) -> set[Any]:
+        """Return columns to adjust for, to get the total effect on y of x, ``lag`` steps earlier.
+
+        The set is valid in every graph of the class, and has no column to spare. If there is no
+        such set, a ValueError names the edge that prevents one.
+        """
+        return onward.adjustment_set(self.record, x, y, lag)
+
+    def check(self, alpha: float = DEFAULT_ALPHA, progress: bool = True) -> GraphCheck:
+        """Run ``check_graph`` on the rows that were searched."""
+        return GraphCheck(examine_record(self.record, alpha, progress))
+
+    def score(self, reference: Any) -> dict[str, float]:
+        """Return ``compare``'s scores against a graph, in any form that ``check_graph`` takes."""
+        return onward.score(self.record, read_graph(reference, self.names))
+
+    def to_dag(self) -> "nx.DiGraph[Any]":
+        """Return one DAG of the class, which DoWhy takes as it is.
+
+        Each edge that is no arrow gets a direction that the data do not vouch for. In a PAG,
+        ``<->`` becomes a hidden node, and the other edges are taken to be unconfounded.
+        """
+        return conversions.digraph(onward.dag(self.record))
 
     def to_networkx(self) -> "nx.DiGraph[Any]":
-        """Return a DiGraph with the columns of ``edges`` as attributes."""
-        from .previous import Discovery
+        """Return a DiGraph with the columns of ``edges`` as attributes.
 
-        return Discovery.to_networkx(self)  # type: ignore[arg-type]
+        An edge that is no arrow is two opposite arcs with ``directed=False``. With ``lags`` or
+        ``context`` it is a MultiDiGraph, with an arc for each lag and condition.
+        """
+        return conversions.networkx(self.record)
 
     def to_causal_learn(self) -> Any:
         """Return a causal-learn ``CausalGraph``, as its ``pc`` does; the graph is its ``G``."""
-        from .previous import Discovery
+        return conversions.causal_learn(self.record)
 
-        return Discovery.to_causal_learn(self)  # type: ignore[arg-type]
+    def to_dagitty(self) -> str:
+        """Return the graph in dagitty's syntax."""
+        return write_dagitty(onward.drawn(self.record), self.hidden)
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Draw the graph, on ``ax`` if given, and return the figure, which a notebook shows."""
-        from .plot import draw
+    def to_json(self) -> str:
+        """Return the text that ``save`` writes as .json."""
+        return storage.to_json(self.record)
 
-        return draw(self, ax)
+    def plot(self, ax: "Axes | None" = None, focus: Any = None) -> "Figure":
+        """Draw the graph, on ``ax`` if given, and return the figure, which a notebook shows.
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the edges (.csv, .dot, .graphml) or the plot (.png, .svg), whole or not at all."""
-        from .export import save
+        With ``focus``, a column or a list of them, draw only those and their neighbours.
+        """
+        from .figures.plot import draw_scene
 
-        save(self, path)
+        return draw_scene(self.scene(focus), ax)
+
+    def plot_edge(
+        self, a: Any, b: Any, lag: int | None = None, ax: "Axes | None" = None
+    ) -> "Figure":
+        """Draw an edge's fitted curve over its partial residuals, and return the figure.
+
+        For a pair without an edge, draw the sufficient predictors that separate it. With ``lags``,
+        a is ``lag`` steps earlier than b: by default as many as in their strongest edge.
+        """
+        from .figures.plot import draw_panels
+
+        return draw_panels(self.panels(a, b, lag), ax)
+
+    def scene(self, focus: Any = None) -> Scene:
+        """Return what ``plot`` draws, as plain lines, polygons and texts."""
+        from .figures.scene import scene
+
+        return scene(sketch(self.record, focus))
+
+    def panels(self, a: Any, b: Any, lag: int | None = None) -> list[Panel]:
+        """Return what ``plot_edge`` draws, as plain points and curves."""
+        return panels(self.record, a, b, lag)
+
+    def save(self, path: str | PathLike[str], focus: Any = None) -> None:
+        """Write a file, whole or not at all, in the format that its extension names.
+
+        That is the whole result (.json), the edges (.csv), the graph (.dot, .graphml, .dagitty, or
+        Tetrad's .txt), the plot (.png, .svg, .pdf) or a report (.html). ``focus`` is as in ``plot``.
+        """
+        export.save(self.record, path, focus)
 
     def lines(self) -> list[str]:
         """Return each row of ``edges`` as it is printed, such as ``a --> b``."""

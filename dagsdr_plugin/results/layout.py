@@ -2,16 +2,13 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..search.problem import KNOWLEDGE, NOISE_MODEL, TESTS
-
-if TYPE_CHECKING:
-    from .discovery import Discovery
 
 # By an edge's basis: its legend, colour and line. Colour is never the only difference.
 STYLES = {
@@ -39,7 +36,7 @@ class Geometry(NamedTuple):
     segments: Floats
 
 
-def geometry(result: "Discovery") -> Geometry:
+def geometry(result: Any) -> Geometry:
     """Lay out a learned graph. Python and R draw from the same geometry."""
     wrapped = [textwrap.wrap(str(name), WRAP) or [""] for name in result.names]
     sizes = np.array([(CHARACTER * max(map(len, lines)), LINE * len(lines)) for lines in wrapped])

@@ -6,10 +6,14 @@ from functools import cached_property
 from math import nan
 from typing import Any, NamedTuple
 
-from ..data.table import Columns, Table, column_index
+from ..data.inputs import column_index
+from ..data.table import Columns, Table
 from ..data.variables import Node
-from ..graph.drawn import ARROW, ENDS, lagged
-from ..graph.graphs import Graph, Pair
+from ..graph.drawn import ARROW, ENDS, check_acyclic, lagged
+from ..graph.graphs import Graph, Pair, pair
+from ..graph.members import Independences, member
+from ..graph.separation import separating_set
+from ..independence.result import Status
 from ..search.problem import Tested
 from .curves import Curve, Fitter
 
@@ -42,11 +46,12 @@ class Record:
     nodes : the leading columns of ``table``, and then the user's columns that were left out.
     hidden : whether the graph is a PAG.
     tests : by pair of nodes, the deciding test.
-    dag : the arrows of the search's best DAG, if it has one.
+    dag : the arrows of the search's best DAG, if it has one. A PAG's search starts from it.
     barred : the pairs of nodes that knowledge keeps apart, and so no test does.
     shares : by pair of the user's columns, the share of resamples in which the first may cause
         the second; None without resamples.
     left_out, originals, baselines, lags, controls : as in ``Variables``.
+    control_names : the user's columns that the controls stand for.
     tiers : the user's columns, earliest first.
     options : those of the test.
     table : the rows that were searched. A result read from a file has none.
@@ -68,6 +73,7 @@ class Record:
     baselines: Mapping[int, Any] = field(default_factory=dict)
     lags: int = 0
     controls: Columns = ()
+    control_names: tuple[Any, ...] = ()
     tiers: tuple[Columns, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     table: Table | None = None
@@ -83,23 +89,54 @@ class Record:
         return graph
 
     @cached_property
+    def best(self) -> Graph:
+        """The search's best DAG or, without one, some DAG or ancestral graph of the class."""
+        check_acyclic(self.graph, [self.label(k) for k in range(len(self.nodes))])
+        return member(self.graph) if self.dag is None or self.hidden else self._dag
+
+    @cached_property
+    def _dag(self) -> Graph:
+        dag = Graph(len(self.nodes))
+        for a, b in self.dag or ():
+            dag.join(a, b, *ENDS[ARROW])
+        return dag
+
+    @property
+    def exogenous(self) -> set[int]:
+        return {k for k, node in enumerate(self.nodes) if node.exogenous}
+
+    @cached_property
     def curves(self) -> tuple[Curve | None, ...]:
         """Each edge's curve, fitted on first use."""
+        return self.fit(range(len(self.edges)))
+
+    def fit(self, rows: Iterable[int]) -> tuple[Curve | None, ...]:
+        """Return some edges' curves, each beside the other causes of its target."""
         if self.table is None:
-            return self.kept_curves or (None,) * len(self.edges)
-        fit, parents = Fitter(self.table), [set(nodes) for nodes in self.graph.parents]
-        for a, b in self.dag or ():
-            parents[b].add(a)
+            return tuple(self.kept_curves[row] if self.kept_curves else None for row in rows)
+        fitter, best = Fitter(self.table), self.best
 
         def curve(edge: Edge) -> Curve | None:
-            a, b = (edge.b, edge.a) if edge.b in parents[edge.a] else (edge.a, edge.b)
-            # A test's set may hold effects of b, which would bend the curve.
-            beside = parents[b] if self.dag else parents[b] | set(edge.given) - effects[b]
-            given = tuple(sorted(beside - {a})) + self.controls
-            return fit(a, b, given, either_way=edge.mark != ARROW and not self.nodes[a].exogenous)
+            a, b = (edge.b, edge.a) if edge.b in best.parents[edge.a] else (edge.a, edge.b)
+            given = tuple(sorted(best.parents[b] - {a})) + self.controls
+            return fitter(a, b, given, edge.mark != ARROW and not self.nodes[a].exogenous)
 
-        effects = self.graph.children
-        return tuple(None if self.joins_copy(edge) else curve(edge) for edge in self.edges)
+        edges = (self.edges[row] for row in rows)
+        return tuple(None if self.joins_copy(edge) else curve(edge) for edge in edges)
+
+    def separator(self, a: int, b: int) -> Columns | None:
+        """Return the set of the test that separated two nodes, or else one from the graph."""
+        tested = self.tests.get(key := pair(a, b))
+        unsearched = any(self.nodes[node].column in self.left_out for node in key)
+        if a == b or unsearched or self.graph.adjacent(a, b) or key in self.barred:
+            return None
+        if tested and tested.verdict.pvalue > self.alpha:
+            return tested.given
+        if tested and tested.verdict.status is Status.TOO_FEW_ROWS:
+            return None
+        if self.dag is not None and not self._dag.adjacent(a, b):
+            return separating_set(self._dag, a, b, self.exogenous)
+        return Independences(self.best, tied=self.exogenous).separator(a, b)
 
     def joins_copy(self, edge: Edge) -> bool:
         return any(self.nodes[end].column in self.originals for end in (edge.a, edge.b))

@@ -8,6 +8,7 @@ import pandas as pd
 from ..arrays import Ints
 from ..graph.drawn import ARROW, ENDS
 from ..graph.graphs import Mark
+from ..independence.result import Status
 from .curves import TURNS
 from .record import Record
 
@@ -61,9 +62,8 @@ def marks(record: Record) -> Ints:
     return matrix
 
 
-def adjacency(record: Record) -> Ints:
-    """Return ``Discovery.adjacency``."""
-    ends = marks(record)
+def adjacency(ends: Ints) -> Ints:
+    """Return ``Discovery.adjacency``, from the marks."""
     return ((ends > 0) & ~((ends == Mark.TAIL) & (ends.T == Mark.HEAD))).astype(int)
 
 
@@ -87,3 +87,10 @@ def moved(record: Record) -> dict[Any, list[Any]]:
         ]
         for k, node in sorted(conditions.items(), key=lambda item: str(record.label(item[0])))
     }
+
+
+def untested(record: Record) -> list[tuple[Any, Any]]:
+    """Return ``Discovery.untested``."""
+    pairs = [k for k, test in record.tests.items() if test.verdict.status is Status.TOO_FEW_ROWS]
+    ordered = sorted(sorted((record.nodes[node][:2], node) for node in ends) for ends in pairs)
+    return [(record.label(a), record.label(b)) for (_, a), (_, b) in ordered]

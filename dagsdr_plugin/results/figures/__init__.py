@@ -1,0 +1,1 @@
+"""Pictures: what to show (sketch), where (layers, layout), how (scene), and Matplotlib (plot)."""

@@ -1,0 +1,128 @@
+"""A whole result as JSON text. docs/answers.md describes the format."""
+
+import json
+from math import isfinite, isnan, nan
+from typing import Any
+
+import numpy as np
+
+from ..data.variables import Node
+from ..independence.result import Status, Verdict
+from ..search.problem import Tested
+from . import tables
+from .curves import Curve
+from .record import Edge, Record
+
+FORMAT, VERSION = "dagsdr result", 1
+# A curve is only ever drawn, so it keeps this many digits.
+DIGITS = 7
+_PLAIN = (
+    "names",
+    "hidden",
+    "alpha",
+    "n_tests",
+    "dag",
+    "lags",
+    "controls",
+    "control_names",
+    "tiers",
+)
+_BY_COLUMN = ("left_out", "originals", "baselines")
+_NUMBERS = ("pvalue", "evidence", "confidence", "strength", "stability", "direction_stability")
+_ARRAYS = ("grid", "fit", "error", "points")
+
+
+def to_json(record: Record) -> str:
+    edges = [
+        {
+            "source": record.name(edge.a),
+            "target": record.name(edge.b),
+            "lag": record.nodes[edge.a].lag,
+        }
+        | edge._replace(sign=sign)._asdict()
+        | {"curve": curve and curve._asdict()}
+        for edge, sign, curve in zip(record.edges, tables.signs(record), record.curves, strict=True)
+    ]
+    shares = record.shares
+    stored = {
+        "format": FORMAT,
+        "version": VERSION,
+        **{name: getattr(record, name) for name in _PLAIN},
+        **{name: list(getattr(record, name).items()) for name in _BY_COLUMN},
+        "options": dict(record.options),
+        "nodes": [node._asdict() for node in record.nodes],
+        "edges": edges,
+        "tests": [
+            (a, b, given, verdict.pvalue, verdict.status, verdict.strength, verdict.n)
+            for (a, b), (verdict, given) in sorted(record.tests.items())
+        ],
+        "barred": sorted(record.barred),
+        "shares": None if shares is None else sorted(shares.items()),
+    }
+    return json.dumps(_strict(stored), allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def _strict(value: Any) -> Any:
+    """Keep to what JSON has: NaN is null, and infinity and names such as dates are text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if isfinite(value) else None if isnan(value) else str(value)
+    if isinstance(value, np.ndarray):
+        rounded = [float(f"{number:.{DIGITS}g}") for number in value.ravel().tolist()]
+        return np.reshape(rounded, value.shape).tolist()
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def from_json(text: str) -> Record:
+    try:
+        stored = json.loads(text)
+        version = stored["version"] if stored["format"] == FORMAT else None
+        if version == VERSION:
+            return _record(stored)
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
+        raise ValueError(f"this is not a whole saved result ({error!r})") from None
+    if version is None:
+        raise ValueError("this is not a saved result")
+    raise ValueError(
+        f"this result has format {version}, and this dagsdr reads {VERSION}: upgrade it"
+    )
+
+
+def _record(stored: dict[str, Any]) -> Record:
+    edges = [
+        Edge(**{key: (_number if key in _NUMBERS else _fixed)(edge[key]) for key in Edge._fields})
+        for edge in stored["edges"]
+    ]
+    curves = [
+        curve and Curve(**{k: (np.array if k in _ARRAYS else _fixed)(v) for k, v in curve.items()})
+        for curve in (edge["curve"] for edge in stored["edges"])
+    ]
+    tests = {
+        (a, b): Tested(Verdict(_number(pvalue), Status(status), _number(strength), n), tuple(given))
+        for a, b, given, pvalue, status, strength, n in stored["tests"]
+    }
+    plain = {name: _fixed(stored[name]) for name in _PLAIN} | {"alpha": _number(stored["alpha"])}
+    return Record(
+        **plain,
+        **{name: dict(_fixed(stored[name])) for name in _BY_COLUMN},
+        options=stored["options"],
+        nodes=tuple(Node(**{k: _fixed(v) for k, v in node.items()}) for node in stored["nodes"]),
+        edges=tuple(edges),
+        kept_curves=tuple(curves),
+        tests=tests,
+        barred=frozenset(_fixed(stored["barred"])),
+        shares=None if stored["shares"] is None else dict(_fixed(stored["shares"])),
+    )
+
+
+def _number(value: Any) -> float:
+    return nan if value is None else float(value)
+
+
+def _fixed(value: Any) -> Any:
+    return tuple(map(_fixed, value)) if isinstance(value, list) else value
