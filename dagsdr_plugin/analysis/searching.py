@@ -10,6 +10,7 @@ from ..execution.schedule import Answer, Ask, Job
 from ..graph.graphs import Graph, Pair, pair
 from ..independence.result import Verdict
 from ..search.evidence import decide
+from ..search.hidden import hidden_search
 from ..search.order import order_search, refine
 from ..search.pc import pc_search
 from ..search.problem import Found, Problem
@@ -50,9 +51,7 @@ class Search:
         else:
             found = pc_search(problem)
             found = refine(problem, found) if self.refine else found
-        if self.hidden:
-            raise NotImplementedError("hidden")
-        return found
+        return hidden_search(problem, found) if self.hidden else found
 
 
 @dataclass(frozen=True)
