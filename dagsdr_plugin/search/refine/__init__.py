@@ -1,1 +1,0 @@
-"""Refinement: a climb over DAGs, scored by a model of each variable's noise."""
