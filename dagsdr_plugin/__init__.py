@@ -4,21 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .analysis.check import check_graph
     from .analysis.discover import discover
     from .harness.run import compare
     from .hosts.causal_learn import SDRCCCO
     from .independence.result import CITestResult
     from .independence.single import ci_test
+    from .results.checked import GraphCheck
     from .results.discovery import Discovery
 
 __version__ = "0.1.0"
-__all__ = ["SDRCCCO", "CITestResult", "Discovery", "ci_test", "compare", "discover"]
+__all__ = [
+    "SDRCCCO",
+    "CITestResult",
+    "Discovery",
+    "GraphCheck",
+    "check_graph",
+    "ci_test",
+    "compare",
+    "discover",
+]
 
 # Each name loads on first use, so that the command line starts at once.
 _HOMES = {
     "SDRCCCO": ".hosts.causal_learn",
     "CITestResult": ".independence.result",
     "Discovery": ".results.discovery",
+    "GraphCheck": ".results.checked",
+    "check_graph": ".analysis.check",
     "ci_test": ".independence.single",
     "compare": ".harness.run",
     "discover": ".analysis.discover",

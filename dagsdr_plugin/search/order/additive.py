@@ -12,9 +12,9 @@ from ...arrays import Bools, Floats, Ints
 from ...numerics.jit import compiled
 from .terms import Terms
 
-# A term costs this many times log n. A parent costs the second figure times log n besides, and
+# A term costs this many times log n. A parent costs the second figure besides, and
 # 2 log p, as if each node expected a few (Chen and Chen 2008).
-TERM_PRICE, PARENT_PRICE = 0.6, 0.5
+TERM_PRICE, PARENT_PRICE = 0.5, 7.0
 # Every function counts as measured with this error variance. An exact relation then has a finite
 # gain, which is the same whichever of its columns is the child.
 RIDGE = 1e-11
@@ -46,7 +46,7 @@ class Additive:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.term_price = TERM_PRICE * log(terms.n)
-        self.parent_price = PARENT_PRICE * log(terms.n) + 2 * log(max(len(terms.children), 1))
+        self.parent_price = PARENT_PRICE + 2 * log(max(len(terms.children), 1))
         self.gram = terms.functions @ terms.functions.T
         self.gram.flat[:: len(self.gram) + 1] += RIDGE
         counts = [len(child.responses) for child in terms.children]

@@ -5,6 +5,7 @@ or of free shape. Each part is in the model only if it pays its price. Costs are
 """
 
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,25 +25,44 @@ SHORTLIST, PROMISING = 16, 0.5
 LINK_FUNCTIONS = 4
 # Scoring steps for the log spread, in which a residual counts as at most so many mean ones.
 SPREAD_STEPS, LARGEST_PULL = 3, 5.0
-# Prices, in units of a plain term's: a further step in frequency, a product, a term of the spread.
-FREQUENCY_PRICE, PRODUCT_PRICE, SPREAD_PRICE = 0.1, 1.6, 2.0
 
 
-def continuous_cost(
-    y: Floats, curves: Floats, frequency: Ints, factors: Floats, price: float
-) -> tuple[float, Floats]:
-    """Return the cost of y, less that of normal noise of variance 1, and its fitted noise.
+class Prices(NamedTuple):
+    """What a model pays for a parent's first function, each step in frequency beyond it, a
+    product or a term of the link, a term of the spread, and noise of free shape."""
+
+    term: float
+    frequency: float
+    product: float
+    spread: float
+    shape: float
+
+
+class Model(NamedTuple):
+    """A fitted child: its cost, its standardised noise, and which optional parts it has."""
+
+    cost: float
+    noise: Floats
+    spread: bool
+    shape: bool
+
+
+def fit_continuous(
+    y: Floats, curves: Floats, frequency: Ints, factors: Floats, prices: Prices
+) -> Model:
+    """Fit y. Its cost is counted from that of normal noise of variance 1.
 
     ``curves`` are the parents' functions, each with its rank in ``frequency``. ``factors`` has
-    two bounded functions of each parent. ``price`` is that of one term.
+    two bounded functions of each parent.
     """
-    noises, prices = _fit(y, curves, frequency, factors, price)
-    costs = [
-        len(y) * log(noise.dot(noise) / len(y) + 1e-300) + paid - shape_gain(noise)
-        for noise, paid in zip(noises, prices, strict=True)
-    ]
-    best = costs.index(min(costs))
-    return costs[best], noises[best]
+    models = []
+    for k, (noise, paid) in enumerate(
+        zip(*_fit(y, curves, frequency, factors, *prices[:4]), strict=True)
+    ):
+        gain = max(shape_gain(noise) - prices.shape, 0.0)
+        cost = len(y) * log(noise.dot(noise) / len(y) + 1e-300) + paid - gain
+        models.append(Model(cost, noise, k > 0, gain > 0))
+    return min(models, key=lambda model: model.cost)
 
 
 @compiled
@@ -109,7 +129,9 @@ def _standardise(values: Floats) -> None:
 
 
 @compiled
-def _candidates(frequency: Ints, n_parents: int, price: float) -> tuple[Ints, Floats]:
+def _candidates(
+    frequency: Ints, n_parents: int, price: float, step: float, product: float
+) -> tuple[Ints, Floats]:
     """List the terms of the mean as pairs of rows of ``_fit``'s ``functions``, with their prices.
 
     Row 0 is the constant. The parents' factors follow, then the link's functions and the curves.
@@ -119,15 +141,15 @@ def _candidates(frequency: Ints, n_parents: int, price: float) -> tuple[Ints, Fl
     pairs, prices, count = np.zeros((most, 2), np.int64), np.empty(most), 0
     for k in range(len(frequency)):
         pairs[count, 0] = link + LINK_FUNCTIONS + k
-        prices[count], count = price * (1 + FREQUENCY_PRICE * frequency[k]), count + 1
+        prices[count], count = price + step * frequency[k], count + 1
     for k in range(LINK_FUNCTIONS if n_parents > 1 else 0):
-        pairs[count, 0], prices[count], count = link + k, price * PRODUCT_PRICE, count + 1
+        pairs[count, 0], prices[count], count = link + k, product, count + 1
     for i in range(1, link if n_parents > 1 else 0):
         # A parent's slope or bend times a later parent's, or times the link's slope.
         for j in range(i + 1 + i % 2, link + (n_parents > 2)):
             bends = (i + 1) % 2 + (j + 1) % 2
             pairs[count, 0], pairs[count, 1] = i, j
-            prices[count], count = price * (PRODUCT_PRICE + 3 * FREQUENCY_PRICE * bends), count + 1
+            prices[count], count = product + 3 * step * bends, count + 1
     return pairs[:count], prices[:count]
 
 
@@ -208,7 +230,14 @@ def _fit_spread(factors: Floats, residual: Floats, price: float, weights: Floats
 
 @compiled
 def _fit(
-    y: Floats, curves: Floats, frequency: Ints, factors: Floats, price: float
+    y: Floats,
+    curves: Floats,
+    frequency: Ints,
+    factors: Floats,
+    price: float,
+    step: float,
+    product: float,
+    spread: float,
 ) -> tuple[Floats, Floats]:
     """Return the noise under a constant spread and, if it seems to vary, under a fitted one."""
     n, link = len(y), 1 + len(factors)
@@ -224,7 +253,7 @@ def _fit(
     for k in range(len(curves)):
         for a in range(n):
             functions[link + LINK_FUNCTIONS + k, a] = curves[k, a]
-    pairs, asked = _candidates(frequency, len(factors) // 2, price)
+    pairs, asked = _candidates(frequency, len(factors) // 2, price, step, product)
     size, paid[1] = 2, -np.inf  # The constant always enters.
     for round_ in range(ROUNDS):
         offered = len(pairs) if round_ else len(curves)
@@ -240,7 +269,7 @@ def _fit(
         elif not grew:
             break
     prices[0] = paid[2:size].sum()
-    spread_price = _fit_spread(functions[1 : link + 2], residual, SPREAD_PRICE * price, weights)
+    spread_price = _fit_spread(functions[1 : link + 2], residual, spread, weights)
     if not spread_price:
         return noises[:1], prices[:1]
     for k in range(size):

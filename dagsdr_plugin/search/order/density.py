@@ -9,18 +9,15 @@ from scipy.special import ndtri
 from ...arrays import Floats
 from ...numerics.jit import compiled
 
-# A density of free shape must gain this many times log n, for its estimate is noisy.
-SHAPE_PRICE = 2.5
-
 
 def shape_gain(values: Floats) -> float:
-    """Return twice the log-likelihood ratio of a free density to a normal one, less its price.
+    """Return twice the log-likelihood ratio of a free density to a normal one.
 
     The entropy comes from spacings of the sorted sample (Vasicek 1976). The same estimate for
     exact normal quantiles is subtracted, which removes the estimator's bias in the tails.
     """
     n = len(values)
-    return max(_spacing_gain(np.sort(values)) - _normal_gain(n) - SHAPE_PRICE * log(n), 0.0)
+    return _spacing_gain(np.sort(values)) - _normal_gain(n)
 
 
 @lru_cache(maxsize=1024)

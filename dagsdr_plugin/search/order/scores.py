@@ -9,7 +9,8 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...graph.graphs import Pair
 from .additive import Additive, Regression, fitted
-from .continuous import continuous_cost
+from .continuous import Prices, fit_continuous
+from . import terms as TE
 from .discrete import logit_gain, table_gain
 from .ordering import Fit, Parents
 
@@ -18,7 +19,8 @@ STRATUM_ROWS = 20
 # The likelihood tries a change that the quick score says would lose less than this many prices of
 # a parent; and dropping a parent, if that would lose less than this share of the node's gain.
 NEAR_MISS, MINOR_SHARE = 0.5, 0.25
-LOGIT_PRICE = 1.67
+LOGIT_PRICE = 2.0
+FR, PR, SP = 0.4, 2.4, 4.8
 
 
 class Scores:
@@ -36,6 +38,8 @@ class Scores:
         self.allowed = np.ascontiguousarray(allowed.T)
         self.fixed: list[set[int]] = [set() for _ in allowed]
         self.suspects: list[set[int]] = [set(contexts) for _ in allowed]
+        t = additive.term_price
+        self.prices = Prices(t, FR * t, PR * t, SP * t, TE.SHAPE_PRICE * log(self.terms.n))
         self.regression = cache(self._regression)
         self.quick, self.full = cache(self._quick), cache(self._full)
         self.likelihood = cache(self._likelihood)
@@ -83,7 +87,7 @@ class Scores:
             if change > (minor if u in parents else near)
         ]
         if self.terms.children[node].discrete:
-            tried = columns
+            tried = columns[:]
         tried += sorted(self.suspects[node] - {*tried})
         return self._fit(node, parents, self.likelihood(node, parents), tried)
 
@@ -129,9 +133,7 @@ class Scores:
                 cost += len(child.rows) * log(len(child.rows))
                 noise = np.zeros(terms.n)
                 for rows, part in zip(strata, parts, strict=True):
-                    own, noise[rows] = continuous_cost(
-                        response[rows], *part, self.additive.term_price
-                    )
+                    own, noise[rows], *_ = fit_continuous(response[rows], *part, self.prices)
                     cost += own
                 models.append((cost, noise))
         return min(models, key=lambda model: model[0])

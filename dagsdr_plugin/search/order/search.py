@@ -58,7 +58,9 @@ def _scores(problem: Problem) -> Scores:
     return scores
 
 
-STARTS = 4
+STARTS = 2
+
+
 def _best_order(problem: Problem, scores: Scores) -> Ordering:
     size, knowledge = problem.table.n_columns, problem.knowledge
     price = scores.additive.parent_price

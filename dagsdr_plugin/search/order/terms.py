@@ -25,6 +25,8 @@ DISCRETE_LEVELS, DISCRETE_SHARE = 10, 0.25
 HEAVY_TAILED = 0.9
 # The bandwidth, in standard deviations, of the bounded functions in products and spreads.
 BANDWIDTH = 3.0
+# A density of free shape costs this many times log n, for its estimate is noisy.
+SHAPE_PRICE = 4.0
 
 
 @dataclass(frozen=True)
@@ -170,5 +172,5 @@ def _untied(column: Column, seed: int) -> Column:
 def _scales(column: Column) -> tuple[Floats, Floats]:
     """Return a continuous column's responses and handicaps: see ``Child``."""
     responses = _unit(np.array([column.values(), column.scores()]))
-    handicap = shape_gain(responses[0])
-    return (responses, np.array([handicap, 0.0])) if handicap else (responses[:1], np.zeros(1))
+    handicap = shape_gain(responses[0]) - SHAPE_PRICE * log(len(column.level))
+    return (responses, np.array([handicap, 0.0])) if handicap > 0 else (responses[:1], np.zeros(1))
