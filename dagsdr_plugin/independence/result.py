@@ -17,6 +17,10 @@ class Status(StrEnum):
     TOO_FEW_ROWS = "too few rows"
 
 
+class TooFewRowsError(ValueError):
+    """Too few rows, or groups of rows, are complete in a test's columns."""
+
+
 class Verdict(NamedTuple):
     """What a search keeps of a test. With too few rows the p-value is NaN."""
 
