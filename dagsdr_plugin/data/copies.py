@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from .limits import FEW_LEVELS, MAX_LEVELS
 from .table import Table
 
@@ -28,9 +28,12 @@ def find_copies(table: Table, among: Sequence[int] | None = None) -> list[list[i
     """
     if table.n_columns < 2 or not table.n_rows:
         return []
+    monotone, together = _suspects(table)
+    if not (monotone | together).any():
+        return []
     place = {j: k for k, j in enumerate(range(table.n_columns) if among is None else among)}
     partners = defaultdict(set)
-    for i, j in (*_renamings(table), *_roundings(table)):
+    for i, j in (*_renamings(table, together), *_roundings(table, monotone)):
         if i in place and j in place:
             partners[i].add(j)
             partners[j].add(i)
@@ -42,12 +45,26 @@ def find_copies(table: Table, among: Sequence[int] | None = None) -> list[list[i
     return sorted(groups)
 
 
-def _renamings(table: Table) -> Iterator[tuple[int, int]]:
+def _suspects(table: Table) -> tuple[Bools, Bools]:
+    """Mark the pairs that, on a sample of rows, never move apart, and that change together."""
+    sample = table.values[:, :: max(1, table.n_rows // SAMPLE_ROWS)]
+    before, after = sample[:, :-1], sample[:, 1:]
+    slack = EQUAL * np.abs(before)
+    signs = (after > before + slack).astype(np.float32) - (after < before - slack)
+    sizes = signs * signs
+    both = sizes @ sizes.T
+    monotone, changes = np.abs(signs @ signs.T) == both, both.diagonal()
+    categorical = np.array(table.categorical)
+    together = (both == changes) & (monotone | categorical | categorical[:, None])
+    for marks in (monotone, together):
+        marks.flat[:: table.n_columns + 1] = False
+    return monotone, together & together.T
+
+
+def _renamings(table: Table, suspect: Bools) -> Iterator[tuple[int, int]]:
     """Yield the pairs with few levels that part the rows in just the same way."""
-    start = np.sort(table.values[:, : MAX_LEVELS + 1], axis=1)
-    repeats = (start[:, 1:] == start[:, :-1]).any(axis=1) | np.isnan(start[:, -1])
     alike = defaultdict(list)
-    for j in np.flatnonzero(repeats).tolist():
+    for j in np.flatnonzero(suspect.any(axis=0)).tolist():
         codes, levels = pd.factorize(table.values[j])
         if 1 < len(levels) <= min(MAX_LEVELS, len(table.observed(j)) / 2):
             alike[codes.astype(np.int16).tobytes()].append((j, levels))
@@ -58,16 +75,9 @@ def _renamings(table: Table) -> Iterator[tuple[int, int]]:
                 yield i, j
 
 
-def _roundings(table: Table) -> Iterator[tuple[int, int]]:
+def _roundings(table: Table, suspect: Bools) -> Iterator[tuple[int, int]]:
     """Yield the pairs of measurements that are monotone in each other, up to their rounding."""
-    sample = table.values[:, :: max(1, table.n_rows // SAMPLE_ROWS)]
-    before, after = sample[:, :-1], sample[:, 1:]
-    slack = EQUAL * np.abs(before)
-    signs = (after > before + slack).astype(np.float32) - (after < before - slack)
-    sizes = np.abs(signs)
-    suspect = np.triu(np.abs(signs @ signs.T) == sizes @ sizes.T, 1)
-    involved = np.flatnonzero(suspect.any(axis=0) | suspect.any(axis=1)).tolist()
-    for j in involved:
+    for j in np.flatnonzero(suspect.any(axis=0)).tolist():
         if table.categorical[j] or len(pd.unique(table.observed(j))) <= FEW_LEVELS:
             suspect[j] = suspect[:, j] = False
         else:
@@ -75,7 +85,7 @@ def _roundings(table: Table) -> Iterator[tuple[int, int]]:
             ends = table.values[:, [np.nanargmin(table.values[j]), np.nanargmax(table.values[j])]]
             equal = ends[:, 0] == ends[:, 1]
             suspect[j, equal] = suspect[equal, j] = False
-    for i, j in np.argwhere(suspect).tolist():
+    for i, j in np.argwhere(np.triu(suspect)).tolist():
         if _one_quantity(table.values[i], table.values[j]):
             yield i, j
 

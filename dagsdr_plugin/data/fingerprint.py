@@ -59,6 +59,8 @@ def _joined(digests: Iterable[bytes]) -> str:
 def _column(source: Source, j: int) -> tuple[Floats, bool]:
     """Return a column in which every object but a number, a date too, makes a category."""
     name, column = source.columns[j]
+    if name in source.columns.numbers:
+        column = np.array(source.columns.numbers[name], float)
     objects = column.dtype.kind not in "biufmM" and column.dtype != "category"
     text = objects and not holds_numbers(np.asarray(column, dtype=object))
     return encode(name, column, text or j in source.marked)[:2]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,22 @@ from .limits import check_size
 
 
 class NamedColumns(list[tuple[Any, Any]]):
-    """Data as (name, one-dimensional values) pairs of equal length."""
+    """Data as (name, one-dimensional values) pairs of equal length.
+
+    ``numbers`` gives, by name, the floats that R stores for a date or an ordered factor. A cache
+    knows such a column by them.
+    """
+
+    numbers: Mapping[Any, Sequence[float]] = MappingProxyType({})
 
 
 def as_pandas(data: Any) -> Any:
     """Convert a table or column of polars, pyarrow and their like; leave other data as it is."""
-    if isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
+    if isinstance(data, np.ndarray):
+        return pd.DataFrame(data) if data.dtype.names else data
+    if isinstance(data, dict):
         return pd.DataFrame(data)
-    if type(data).__module__.partition(".")[0] in ("builtins", "numpy", "pandas"):
+    if type(data).__module__.partition(".")[0] in ("builtins", "pandas"):
         return data
     import narwhals
 
@@ -51,7 +60,9 @@ def split_columns(data: Any, named: bool = False) -> NamedColumns:
     if len(getattr(data, "shape", ())) == 2:
         check_size(*data.shape)
     if isinstance(data, pd.DataFrame):
-        return NamedColumns(data.items())
+        columns = NamedColumns(data.items())
+        columns.numbers = data.attrs.get("numbers", {})
+        return columns
     array = as_array(data)
     if array.ndim != 2:
         raise ValueError(f"data must have rows and columns; got {array.ndim} dimension(s)")

@@ -19,4 +19,4 @@ def check_size(rows: int, columns: int) -> None:
         ("cells", rows * columns, MAX_CELLS, "Take a sample of the rows, or fewer columns"),
     ):
         if count > limit:
-            raise ValueError(f"too many {what}: {count:,}, where the limit is {limit:,}. {remedy}")
+            raise ValueError(f"the table has more than the limit of {limit:,} {what}. {remedy}")

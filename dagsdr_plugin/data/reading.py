@@ -1,34 +1,28 @@
 """Tables as people save them. What cannot be read in only one way is refused, with the cause."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from .table import FEW_LEVELS
+from .cells import Cells, sheet_cells, text_cells
+from .dates import Unclear, as_times
+from .limits import check_size
+from .text import TEXT, as_numbers, bare_numbers, check_numbers_among, check_quantity, decimal_marks
 
-# In order of preference: a semicolon file with decimal commas splits evenly on commas too.
-SEPARATORS = ("\t", ";", "|", ",", " ")
-# So many lines decide the separator and the header.
-SAMPLE_LINES = 200
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>", "?", "."]
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "?", ".")
+SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!")
 # Shorter labels that differ in case are different: genotypes are AA, Aa and aa.
 SHORTEST_WORD = 3
-
-_COMMA_NUMBER = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
-_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
-_DECORATED = r"[$€£(<>−]?\s*[-+−]?[\d.,'\s]*\d\s*(?:[%€$£)-]|[A-Za-z°]{1,3})?"  # noqa: RUF001
+# So many numbers of each column show the file's decimal mark.
+MARK_SAMPLE = 1000
 _TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
-_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T].*)?"
-_OTHER_DATE = (
-    r"(?:\d{1,4}[./-]\d\d?[./-]|\d\d?[ .-]+[A-Za-z]{3,9}[ .-]+|[A-Za-z]{3,9} \d\d?, )"
-    r"\d{2,4}(?: .*)?"
-)
 
 
 def read_table(
@@ -37,174 +31,163 @@ def read_table(
     exclude: Collection[str] = (),
     decimal: str | None = None,
     header: bool | None = None,
-    encoding: str = "utf-8-sig",
+    encoding: str = "utf-8",
+    missing: Collection[str] = (),
+    dayfirst: bool | None = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV or Parquet file into numbers, dates and text."""
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise ValueError(f"{str(path)!r} is a spreadsheet; save it as CSV")
-    parquet = path.suffix.lower() in (".parquet", ".pq")
-    frame, separator = (pd.read_parquet(path), "") if parquet else _cells(path, encoding)
-    frame = frame.rename(columns=str) if parquet else _with_header(frame, header)
-    for name in exclude:
-        if name not in frame:
-            raise ValueError(f"exclude: there is no column {name!r}")
-    frame = frame.drop(columns=list(exclude))
-    if parquet:
-        return frame
-    numeric = [cells for name, cells in frame.items() if name not in categorical]
-    mark = decimal or _decimal_mark(numeric, separator)
-    columns = [
-        _typed(cells, mark, name in categorical, bool(decimal)) for name, cells in frame.items()
-    ]
-    return pd.concat(columns, axis=1).reset_index(drop=True)
+    """Read delimited text, a workbook, or a Parquet, Stata or SPSS file.
 
-
-def read_edges(path: Path, names: Sequence[str]) -> list[tuple[str, str]]:
-    """Read a cause and an effect from each line, after a header if there is one."""
-    rows = _cells(path, "utf-8-sig")[0].to_numpy()
-    if rows.shape[1] == 3 and (rows[1:, 1] == "-->").all():
-        rows = rows[:, ::2]
-    return [(a, b) for a, b, *_ in rows[int(set(rows[0, :2]).isdisjoint(names)) :]]
-
-
-def _cells(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
-    """Return the stripped text of the table's cells, indexed by line, and the separator."""
+    The options are the command's flags of the same names.
+    """
+    suffix = path.suffix.lower()
+    path.stat()  # A file that is not there has one message, whatever its format.
     try:
-        text = path.read_text(encoding=encoding)
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(f"{str(path)!r} is not {encoding} text; name its --encoding") from error
-    sample = [line for line in text.split("\n", 10 * SAMPLE_LINES)[:-1] if line.strip()] or [text]
-    try:
-        shapes = {separator: _shape(sample[:SAMPLE_LINES], separator) for separator in SEPARATORS}
-        # A separator must split most lines alike; a space is the last resort.
-        separator = next(
-            (s for s, (width, share) in shapes.items() if width > 1 and share > 0.5), ""
+        if suffix in (".parquet", ".pq", ".dta", ".sav", ".zsav"):
+            found = _typed_file(path, suffix, len(exclude))
+        elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+            found = sheet_cells(path, sheet, header)
+        else:
+            found = text_cells(path, encoding, header, len(exclude))
+    except MemoryError:
+        raise
+    except Exception as error:  # Each library has errors of its own for a damaged file.
+        coded = isinstance(error, UnicodeError) or "invalid UTF8" in str(error)
+        cause = f"it is not {encoding} text; name its --encoding" if coded else error
+        raise ValueError(f"cannot read {str(path)!r}: {cause}") from error
+    names = found.names if isinstance(found, Cells) else found.columns
+    for name in set(exclude) - {name or f"Unnamed: {j}" for j, name in enumerate(names)}:
+        raise ValueError(f"exclude: there is no column {name!r}")
+    if isinstance(found, Cells):
+        found = _from_cells(found, categorical, exclude, missing, decimal, dayfirst)
+    else:
+        found = found.drop(columns=list(exclude))
+    numbers = pd.to_numeric(pd.Series(list(missing), dtype=object), errors="coerce").dropna()
+    return found.mask(found.isin([*missing, *numbers])).infer_objects() if missing else found
+
+
+def _typed_file(path: Path, suffix: str, excluded: int) -> pd.DataFrame:
+    """Read a format that stores its columns' types, after a look at its size."""
+    if suffix in (".parquet", ".pq"):
+        import pyarrow.parquet
+
+        if path.is_file():
+            about = pyarrow.parquet.read_metadata(path)
+            check_size(about.num_rows, about.num_columns - excluded)
+        frame = pd.read_parquet(path)
+        frame = frame.reset_index(
+            [name for name in frame.index.names if name not in (None, *frame)]
         )
-        if not separator:
-            raise ValueError(f"{str(path)!r} is not a table: its lines do not split into columns")
-        width = shapes[separator][0]
-        reader = csv.reader(
-            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        rows: dict[int, list[str]] = {}
-        for row in reader:
-            filled = len(row) - row.count("")
-            # Above the header, a title fills one cell or is cut into the wrong number of them.
-            title = not rows and (len(row) < width - 1 or filled < max(2, width / 2))
-            if not filled or title or (len(row) == 1 and not row[0].strip()):
+        return frame.rename(columns=str)
+    import pyreadstat
+
+    read = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
+    about = read(path, metadataonly=True)[1]
+    check_size(about.number_rows or 0, about.number_columns - excluded)
+    frame = read(path, apply_value_formats=True, formats_as_category=False)[0]
+    return frame.mask(frame == "")
+
+
+def _from_cells(
+    cells: Cells,
+    categorical: Collection[str],
+    exclude: Collection[str],
+    missing: Collection[str],
+    decimal: str | None,
+    dayfirst: bool | None,
+) -> pd.DataFrame:
+    """Give each column of text its type: numbers, dates or a category."""
+    marks = pa.array([mark.lower() for mark in (*MISSING, *SPREADSHEET_ERRORS, *missing)])
+    rows = _data_rows(cells)
+    lines, names, texts = cells.lines[rows], [], []
+    for j, name in enumerate(cells.names):
+        text = pc.utf8_trim(cells.columns[j].filter(rows), ' \t\u00a0\u200b"')
+        cells.columns[j] = None  # A large file is never held twice.
+        text = pc.if_else(pc.is_in(pc.utf8_lower(text), marks), None, text)
+        label = name or f"Unnamed: {j}"
+        if label not in exclude and name != "row.names" and (name or text.null_count < len(text)):
+            names.append(label)
+            texts.append(text)
+    shown = {decimal} if decimal else _file_marks(texts, cells.separator)
+    columns = {}
+    for j, name in enumerate(names):
+        text, texts[j] = texts[j], None
+        if name not in categorical and shown == {"."}:
+            with suppress(pa.ArrowInvalid):
+                columns[j] = np.asarray(text.cast(pa.float64()))
                 continue
-            if len(row) != width and (len(row) < width or any(row[width:])):
-                raise ValueError(
-                    f"line {reader.line_num} has {len(row)} fields, and most have {width}"
-                )
-            rows[reader.line_num] = row[:width]
-    except csv.Error as error:
-        raise ValueError(
-            f"{str(path)!r} is not a valid table: {error}; check its quotes"
-        ) from error
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype="string[pyarrow]")
-    cells = cells.apply(lambda column: column.str.strip())
-    cells = cells.loc[(cells != "").any(axis=1), (cells != "").any(axis=0)]
-    if cells.shape[0] < 1 or cells.shape[1] < 2:
-        raise ValueError(f"{str(path)!r} holds no table of two columns or more")
-    return cells, separator
-
-
-def _shape(lines: Sequence[str], separator: str) -> tuple[int, float]:
-    """Return the commonest number of fields, and the share of the lines that have it."""
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    widths = Counter(map(len, rows))
-    width, count = widths.most_common(1)[0]
-    return width, count / widths.total()
-
-
-def _with_header(cells: pd.DataFrame, header: bool | None) -> pd.DataFrame:
-    if header is False:
-        return cells.set_axis([f"X{j + 1}" for j in range(cells.shape[1])], axis=1)
-    first = cells.iloc[0]
-    numbers = pd.to_numeric(first.str.replace(",", "."), errors="coerce")
-    if (
-        header is None
-        and numbers.notna().mean() >= 0.5
-        and not (numbers.diff().dropna() == 1).all()
-    ):
-        raise ValueError(
-            f"line {cells.index[0]} holds numbers where the column names should be; "
-            "pass --no-header if it is data, or --header if these are names"
-        )
-    last = cells.iloc[-1, 0]
-    if re.fullmatch(_TOTAL, last) and (cells.iloc[:, 0] == last).sum() == 1:
-        raise ValueError(f"line {cells.index[-1]} is a row of {last!r}; remove it")
-    names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(first)]
-    return cells.iloc[1:].set_axis(names, axis=1)
-
-
-def _decimal_mark(columns: Sequence[pd.Series], separator: str) -> str:
-    """Return a comma if the file's numbers show that it is their decimal mark."""
-    unsure = None
-    for cells in columns:
-        commas = cells[cells.str.fullmatch(_COMMA_NUMBER)]
-        if len(commas) > max(1, cells.str.contains(".", regex=False).sum()):
-            if separator == ";" or not commas.str.fullmatch(_GROUPED % ",").all():
-                return ","
-            unsure = commas
-    if separator == ";":
-        # Where semicolons are the custom, so is a point between thousands.
-        dotted = [cells[cells.str.fullmatch(r"[-+]?[\d.]*\.\d+")] for cells in columns]
-        if all(cells.str.fullmatch(_GROUPED % r"\.").all() for cells in dotted):
-            unsure = next((cells for cells in dotted if len(cells)), None)
-    if unsure is not None:
-        raise ValueError(f"{_first(unsure)} can be read in two ways; give the mark with --decimal")
-    return "."
-
-
-def _typed(cells: pd.Series, mark: str, categorical: bool, mark_given: bool) -> pd.Series:
-    """Return a column as numbers or dates if it is made of them, and otherwise as text."""
-    cells = cells.mask(cells.str.lower().isin(MISSING))
-    present = cells.dropna()
-    if not categorical:
-        other = {".": ",", ",": "."}[mark]
-        grouped = present.str.fullmatch(_GROUPED % re.escape(other) + rf"(?:{re.escape(mark)}\d+)?")
-        foreign = present[
-            present.str.fullmatch(rf"[-+]?[\d.,]*{re.escape(other)}[\d.,]*")
-            & ~(grouped & mark_given)
-        ]
-        foreign = foreign[~foreign.str.fullmatch(_OTHER_DATE)]
-        if len(foreign):
+        present = pd.Series(text, lines, TEXT).dropna()
+        try:
+            typed = None if name in categorical else _quantity(present, shown, decimal, dayfirst)
+        except Unclear as error:
+            line = present.index[present.str.contains(error.cell, regex=False).argmax()]
             raise ValueError(
-                f"{_first(foreign)} does not fit the decimal mark {mark!r}; correct it, or if it "
-                "has a thousands separator give the mark with --decimal"
-            )
-        plain = cells.str.replace(other, "", regex=False).str.replace(mark, ".", regex=False)
-        numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
-        if (
-            np.count_nonzero(~np.isnan(numbers)) == len(present)
-            and not present.str.fullmatch(_OTHER_DATE).any()
-        ):
-            return pd.Series(numbers, cells.index, name=cells.name)
-        if present.str.fullmatch(_ISO_DATE).all():
-            return pd.to_datetime(cells, format="ISO8601", utc=True)
-        words = present[np.isnan(numbers[cells.notna().to_numpy()])]
-        if present.nunique() > FEW_LEVELS:
-            _refuse_disguised(present, words)
-        cells = cells.where(np.isnan(numbers), plain)
-    folded = cells.str.normalize("NFKC").str.lower().str.rstrip(".")
+                f"line {line}, column {name!r} {error.problem}, or see {error.flag}. If the column "
+                "is a category, list it under --categorical"
+            ) from None
+        columns[j] = (_one_spelling(present) if typed is None else typed).reindex(lines).array
+    return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
+
+
+def _data_rows(cells: Cells) -> Any:
+    """Mark the rows that are not empty, a footnote or the header again; refuse a row of totals."""
+    filled, again = np.zeros(len(cells.lines), int), np.ones(len(cells.lines), bool)
+    # A quote that is never closed takes whole lines of the table into one cell.
+    swallowed = rf"(\n([^\n]*[{cells.separator}]){{{min(len(cells.names) - 1, 8)}}}.*){{2}}"
+    for name, text in zip(cells.names, cells.columns, strict=True):
+        filled += np.asarray(pc.not_equal(pc.utf8_trim_whitespace(text), ""))
+        again &= again.any() and np.asarray(pc.equal(text, name))
+        if cells.separator and pc.any(pc.match_substring_regex(text, swallowed)).as_py():
+            raise ValueError(f"a cell of column {name!r} runs over several rows; check its quotes")
+    last = np.flatnonzero(filled > 1).max(initial=-1)
+    rows = (filled > 0) & ~again & (np.arange(len(filled)) <= last)
+    first = cells.columns[0]
+    if last >= 0 and re.fullmatch(_TOTAL, label := first[last].as_py().strip()):
+        if pc.sum(pc.equal(first, first[last])).as_py() == 1:
+            raise ValueError(f"line {cells.lines[last]} is a row of {label!r}; remove it")
+    return rows
+
+
+def _file_marks(texts: list[Any], separator: str) -> set[str]:
+    """Return the decimal marks that the file's numbers show."""
+    starts = [pc.drop_null(text[:MARK_SAMPLE]) for text in texts]
+    sample = pd.Series(pa.chunked_array(starts, pa.string()), dtype=TEXT)
+    numbers = sample[sample.str.fullmatch(r"[-+]?[\d.,]*\d")]
+    if marks := decimal_marks(numbers):
+        return marks
+    commas = numbers.str.contains(",").any()
+    if separator == ";":  # Where semicolons are the custom, so is a point between thousands.
+        return {","} if commas and not numbers.str.contains(".", regex=False).any() else set()
+    return set() if commas else {"."}
+
+
+def _quantity(
+    present: pd.Series, shown: set[str], decimal: str | None, dayfirst: bool | None
+) -> pd.Series | None:
+    """Return a column as numbers or dates, or None if it is a category."""
+    if (digits := bare_numbers(present)) is not None:
+        own = set() if decimal else decimal_marks(digits)
+        return as_numbers(digits, own or (shown if len(shown) == 1 else set()))
+    codes, levels = pd.factorize(present)
+    labels = pd.Series(levels)
+    if (times := as_times(labels, dayfirst)) is not None:
+        return times.iloc[codes].set_axis(present.index)
+    check_numbers_among(labels, np.bincount(codes))
+    check_quantity(labels)
+    return None
+
+
+def _one_spelling(present: pd.Series) -> pd.Series:
+    """Merge the labels that differ only in case, spacing or a final point."""
+    codes, levels = pd.factorize(present)
+    labels = pd.Series(levels)
+    folded = labels.str.normalize("NFKC").str.lower().str.rstrip(".")
     folded = folded.str.replace(r"\s+", " ", regex=True)
-    merge = folded.str.fullmatch(rf"(?s)no|.{{{SHORTEST_WORD},}}", na=False)
-    spelling = cells.groupby(folded).transform("first")
-    return cells.mask(merge, spelling).astype(object)
+    merge = folded.str.fullmatch(rf"(?s)no|.{{{SHORTEST_WORD},}}")
+    labels = labels.mask(merge, labels.groupby(folded).transform("first"))
+    return pd.Series(labels.to_numpy(object)[codes], present.index)
 
 
-def _refuse_disguised(present: pd.Series, words: pd.Series) -> None:
-    """Stop quantities from becoming categories because of how they are written."""
-    if present.str.fullmatch(_OTHER_DATE).mean() > 0.5:
-        raise ValueError(f"{_first(present)} is a date; write it as YYYY-MM-DD, or --exclude it")
-    if len(words) < len(present) / 2 or words.str.fullmatch(_DECORATED).mean() > 0.9:
-        raise ValueError(
-            f"{_first(words)} is not a plain number. Correct it or leave it empty; if the column "
-            "is a category, list it under --categorical"
-        )
-
-
-def _first(cells: pd.Series) -> str:
-    return f"line {cells.index[0]}, column {cells.name!r}: {cells.iloc[0]!r}"
+def read_edges(path: Path, names: list[str]) -> Path:
+    """``compare`` reads the file itself."""
+    return path

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
 from .canonical import scramble
@@ -44,54 +45,52 @@ def note_repeats(repeated: Bools) -> None:
 def repeated_rows(table: Table) -> Bools:
     """Mark the rows that repeat an earlier one, in the same group, and not by chance."""
     repeated = np.zeros(table.n_rows, bool)
-    if (keys := _row_keys(table)) is None:
-        return repeated
-    _, first, pattern, counts = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    distinct = table.select(range(table.n_columns), first)
-    n_levels = [len(np.unique(distinct.observed(j))) for j in range(table.n_columns)]
+    levels = []
+    for j in range(table.n_columns):
+        ordered = np.sort(table.observed(j))
+        levels.append(np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])))
+        if len(levels[j]) == table.n_rows:
+            return repeated
+    n_levels = list(map(len, levels))
     measured = [j for j, n in enumerate(n_levels) if n > FEW_LEVELS and not table.categorical[j]]
-    suspect = (counts > 1) & _off_bounds(distinct, measured)
-    if not suspect.any():
+    if not measured or (equal := _equal_rows(table)) is None:
         return repeated
-    copies = {j for group in find_copies(distinct, measured) for j in group[1:]}
-    evidence = sum(1 + _continuous(distinct.observed(j)) for j in set(measured) - copies)
-    if evidence < (4 if np.median(counts[pattern]) > REPLICATES else 2):
+    first, pattern = equal
+    counts, continuous = np.bincount(pattern), {j for j in measured if _continuous(levels[j])}
+    needed = 4 if 2 * counts[counts > REPLICATES].sum() > table.n_rows else 2
+    if len(measured) + len(continuous) < needed:
         return repeated
+    distinct = table.select(range(table.n_columns), first)
+    # At zero, a floor or a ceiling, many rows meet by nature.
+    values = distinct.values[measured]
+    low, high = np.array([levels[j][[0, -1]] for j in measured]).T[:, :, None]
+    suspect = (counts > 1) & ((low < values) & (values < high) & (values != 0)).any(axis=0)
     order = sorted(distinct.canonical_order(), key=lambda j: (j not in measured, n_levels[j]))
     if suspect.sum() > MARGIN * _repeats_by_chance(distinct, order):
-        repeated = suspect[pattern]
-        repeated[first] = False
+        copies = {j for group in find_copies(distinct, measured) for j in group[1:]}
+        if len(set(measured) - copies) + len(continuous - copies) >= needed:
+            repeated = suspect[pattern]
+            repeated[first] = False
     return repeated
 
 
-def _row_keys(table: Table) -> Ints | None:
-    """Return a number that only equal rows share, or None as soon as all rows differ."""
+def _equal_rows(table: Table) -> tuple[Ints, Ints] | None:
+    """Return the first row of each pattern, and each row's pattern; None if all rows differ."""
     keys = (np.zeros(table.n_rows) if table.groups is None else table.groups).astype(np.uint64)
-    for values in table.values:
-        ordered = np.sort(values)
-        if (ordered[1:] > ordered[:-1]).all():
-            return None
-        keys = scramble(keys) + np.where(np.isnan(values), np.nan, values).view(np.uint64)
-        if np.diff(np.sort(keys)).all():
-            return None
-    return keys
+    for values, gaps in zip(table.values, table.incomplete, strict=True):
+        plain = np.where(np.isnan(values), np.nan, values) if gaps else values
+        keys = scramble(keys) + plain.view(np.uint64)
+    pattern, distinct = pd.factorize(keys)
+    if len(distinct) == table.n_rows:
+        return None
+    # Patterns are numbered as they first appear.
+    return np.flatnonzero(np.diff(np.maximum.accumulate(pattern), prepend=-1)), pattern
 
 
-def _continuous(values: Floats) -> bool:
-    """Whether a column is measured far more finely than its values are spaced."""
-    gaps = np.diff(np.unique(values))
-    return bool(np.quantile(gaps, 0.25) > MARGIN * gaps.min())
-
-
-def _off_bounds(table: Table, measured: Sequence[int]) -> Bools:
-    """Mark the rows with a measurement that is not zero, a floor or a ceiling, where many meet."""
-    inside = np.zeros(table.n_rows, bool)
-    for j in measured:
-        values, observed = table.values[j], table.observed(j)
-        inside |= (values > observed.min()) & (values < observed.max()) & (values != 0)
-    return inside
+def _continuous(levels: Floats) -> bool:
+    """Whether a column is measured far more finely than its sorted levels are spaced."""
+    gaps = np.sort(levels[1:] - levels[:-1])
+    return bool(gaps[len(gaps) // 4] > MARGIN * gaps[0])
 
 
 def _repeats_by_chance(distinct: Table, order: Sequence[int]) -> float:
@@ -107,9 +106,10 @@ def _repeats_by_chance(distinct: Table, order: Sequence[int]) -> float:
         width = int(levels.max()) + 2
         ordered = not distinct.categorical[j]
         # The odds of equal to neighbouring levels in the column alone carry over to each cell.
-        equal, near, _ = _pairs(levels, width, ordered)
+        equal, near = _pairs(np.arange(width - 1), np.bincount(levels), width, ordered)
         odds = equal / max(near, 1)
-        equal, near, cells = _pairs(cells * width + levels, width, ordered)
+        keys, cells = np.unique(cells * width + levels, return_inverse=True)
+        equal, near = _pairs(keys, np.bincount(cells), width, ordered)
         expected = (near + 1) * odds  # One more, as a count of none is little evidence.
         if MARGIN * equal <= expected:
             largest = max(largest, expected)
@@ -118,16 +118,15 @@ def _repeats_by_chance(distinct: Table, order: Sequence[int]) -> float:
     return largest
 
 
-def _pairs(keys: Ints, width: int, ordered: bool) -> tuple[float, float, Ints]:
+def _pairs(keys: Ints, counts: Ints, width: int, ordered: bool) -> tuple[float, float]:
     """Count the pairs of rows with equal keys, and with neighbouring levels in one cell.
 
-    A key is a cell times ``width`` plus a level. Without an order all levels are neighbours.
-    Each row's key is returned too, numbered from 0.
+    A key is a cell times ``width`` plus a level, and ``counts`` are the rows of the sorted keys.
+    Without an order all levels are neighbours.
     """
-    distinct, numbers, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    counts: Floats = sizes.astype(float)
+    squares = counts @ counts
     if ordered:
-        near = (counts[1:] * counts[:-1])[np.diff(distinct) == 1].sum()
+        near = (counts[1:] * counts[:-1]) @ (keys[1:] - keys[:-1] == 1)
     else:
-        near = ((np.bincount(distinct // width, counts) ** 2).sum() - (counts**2).sum()) / 2
-    return float((counts * (counts - 1)).sum() / 2), float(near), numbers
+        near = ((np.bincount(keys // width, counts) ** 2).sum() - squares) / 2
+    return float(squares - counts.sum()) / 2, float(near)

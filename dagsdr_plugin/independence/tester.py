@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from copy import copy
 from dataclasses import asdict
 from os import PathLike
 from typing import Any, Self
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..data.copies import find_copies
-from ..data.inputs import NamedColumns, find_groups, split_columns
+from ..data.inputs import find_groups, split_columns
 from ..data.limits import MIN_ROWS
 from ..data.repeats import note_repeats, repeated_rows
 from ..data.table import Columns, Rows, Table
@@ -220,7 +221,7 @@ class Tester:
 
 def _read(data: Any, categorical: Any, groups: Any) -> tuple[Table, int | None]:
     """Read a user's data. A column of groups stays as a constant, so that no position moves."""
-    columns = NamedColumns(split_columns(data))
+    columns = copy(split_columns(data))
     groups, position = find_groups(groups, columns)
     if position is not None:
         columns[position] = columns[position][0], np.zeros(len(groups))
