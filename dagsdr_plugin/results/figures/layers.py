@@ -1,7 +1,7 @@
 """Nodes in layers, with few crossings between them (Sugiyama, Tagawa and Toda, 1981)."""
 
 from bisect import bisect, insort
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -30,20 +30,33 @@ def ranks(
         for a, b in [(node, border) for node in earlier] + [(border, node) for node in later]:
             order.direct(a, b)
     degree = np.bincount(np.array([*arrows, *lines], int).ravel(), minlength=size)
-    # A line goes from its busier end, which keeps the picture shallow.
-    for a, b in [*arrows, *(sorted(line, key=lambda node: -degree[node]) for line in lines)]:
-        if not order.adjacent(a, b) and not order.direct(a, b):
-            order.direct(b, a)
-    starts, ends = np.array(order.arrows(), int).reshape(-1, 2).T
+
+    def add(edges: Iterable[Sequence[int]]) -> None:
+        for a, b in edges:
+            if not order.adjacent(a, b) and not order.direct(a, b):
+                order.direct(b, a)
+
+    # A line goes the way that the arrows suggest, or else from its busier end.
+    add(arrows)
+    rough = _shortest(size, order, lines)
+    add(sorted(line, key=lambda node: (rough[node], -degree[node])) for line in lines)
+    return _shortest(size, order, ())
+
+
+def _shortest(size: int, order: Graph, lines: Sequence[Pair]) -> list[int]:
+    """Return the layers that make the edges shortest. Nodes from ``size`` on are tiers' borders."""
+    # A line's length is that of two arrows to its ends, from a further node that they may equal.
+    loose = [(k, end) for k, line in enumerate(lines, order.size) for end in line]
+    starts, ends = np.array(order.arrows() + loose, int).reshape(-1, 2).T
     rows = np.tile(np.arange(len(starts)), 2)
     length = coo_array(
         (np.repeat([1.0, -1.0], len(starts)), (rows, np.r_[ends, starts])),
-        shape=(len(starts), order.size),
+        shape=(len(starts), order.size + len(lines)),
     )
     # A border's edges only hold the tiers together, so they weigh little.
-    weights = np.where(np.maximum(starts, ends) < size, 1.0, 0.01)
-    layer = linprog(weights @ length, -length, -1.0 * (starts < size)).x[:size].round()
-    return list(np.unique(layer, return_inverse=True)[1].tolist())
+    borders = np.isin([starts, ends], range(size, order.size)).any(axis=0)
+    layer = linprog(np.where(borders, 0.01, 1) @ length, -length, -1.0 * (starts < size)).x
+    return list(np.unique(layer[:size].round(), return_inverse=True)[1].tolist())
 
 
 class Layers:

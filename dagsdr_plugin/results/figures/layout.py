@@ -1,7 +1,6 @@
 """Where the boxes and edges of a picture go, in inches, with y downwards."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from .layers import Layers, ranks
 
 # Clear space beside a box and beside a passing edge; between edges' ends on a box, which fits an
 # arrowhead; and between unconnected parts.
-BOX_GAP, EDGE_GAP, PORT_GAP, PART_GAP = 0.07, 0.045, 0.1, 0.3
+BOX_GAP, EDGE_GAP, PORT_GAP, PART_GAP = 0.07, 0.055, 0.1, 0.3
 # The space between layers is this, plus a share of the furthest that an edge goes sideways in it.
 LAYER_GAP, SLOPE = 0.36, 0.13
 # Rounds in which each layer moves towards its neighbours.
@@ -96,7 +95,7 @@ def _packed(
         )
         corners = corners[~clash.all(axis=2).any(axis=1)]
         reach = np.maximum(corners + room, taken[:, 2:].max(axis=0, initial=0)) / PAGE[::-1]
-        corner = corners[np.lexsort((corners[:, 0], corners[:, 1], reach.max(axis=1)))[0]]
+        corner = corners[np.lexsort((corners[:, 0], corners[:, 1], reach.max(axis=1) + reach.sum(axis=1)))[0]]
         taken = np.vstack([taken, [*corner, *(corner + room)]])
         whole.centres[nodes], whole.sizes[nodes] = part.centres + corner, part.sizes
         for k, slots, path in zip(inside, layers.paths, part.paths, strict=True):
@@ -113,15 +112,18 @@ def _placed(layers: Layers, sizes: Floats, beside: Floats, axis: int) -> Layout:
     room = np.full(len(rank), 2 * EDGE_GAP)
     room[:count] = breadth + 2 * BOX_GAP + beside
     across = _across(layers, room, count)
-    across[:count] -= beside / 2
-    across -= (across[:count] - breadth / 2).min(initial=across.min())
     depth, gap = np.zeros((2, len(layers.rows)))
     np.maximum.at(depth, rank[:count], sizes[:, turn][:, 1])
     for slot, others in enumerate(layers.after):
         for other in others:
             gap[rank[slot]] = max(gap[rank[slot]], abs(across[slot] - across[other]))
     starts = np.r_[0, np.cumsum(depth + LAYER_GAP + SLOPE * gap)]
-    tracks = [across[path] for path in layers.paths]
+    sides = _slanted(layers, across, room, count)
+    sides[:, :count] -= beside / 2
+    sides -= (sides[0, :count] - breadth / 2).min(initial=sides.min())
+    across = sides[0]
+    # An edge's knots are where it leaves its first box, enters and leaves each layer, and ends.
+    tracks = [sides[:, path].T.ravel()[1:-1] for path in layers.paths]
     for end, beyond in ((0, 1), (-1, -2)):
         meeting: dict[int, list[int]] = {}
         for k in sorted(range(len(tracks)), key=lambda k: across[layers.paths[k][beyond]]):
@@ -130,8 +132,9 @@ def _placed(layers: Layers, sizes: Floats, beside: Floats, axis: int) -> Layout:
             step = min(breadth[node] / len(edges), 2 * PORT_GAP)
             for place, k in enumerate(edges):
                 tracks[k][end] += step * (place - (len(edges) - 1) / 2)
+    levels = np.c_[starts[:-1], starts[:-1] + depth]
     paths = [
-        _curve(track, starts[rank[path]], depth[rank[path]])[:, turn]
+        _curve(track, levels[rank[path]].ravel()[1:-1])[:, turn]
         for track, path in zip(tracks, layers.paths, strict=True)
     ]
     centres = np.c_[across[:count], (starts[:-1] + depth / 2)[rank[:count]]]
@@ -157,21 +160,31 @@ def _across(layers: Layers, room: Floats, count: int) -> Floats:
     return at
 
 
-def _curve(track: Floats, starts: Floats, depths: Floats) -> Floats:
-    """Join an edge's places in the layers by cubic Bezier curves, which keep between the layers."""
-    t = np.linspace(0, 1, 17)[:, None]
-    blend = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-    pieces = []
-    for k, (a, b) in enumerate(pairwise(track)):
-        top, bottom = starts[k] + depths[k], starts[k + 1]
-        # An edge meets a box at a slant, and passes through a layer along the flow.
-        leave, arrive = (0.2 if at_box else 0.0 for at_box in (k == 0, k == len(track) - 2))
-        bend = 0.42 * (bottom - top)
-        controls = [
-            (a, top),
-            (a + leave * (b - a), top + bend),
-            (b - arrive * (b - a), bottom - bend),
-            (b, bottom),
-        ]
-        pieces.append(blend @ controls)
-    return np.vstack(pieces)
+def _slanted(layers: Layers, across: Floats, room: Floats, count: int) -> Floats:
+    """Return where each slot enters and leaves its layer: edges are pulled taut between the boxes."""
+    sides = np.array([across, across])
+    steps = []
+    for row in layers.rows:
+        # A box's own place weighs so much that it stays.
+        boxes, offsets = np.array(row) < count, np.cumsum(room[row]) - room[row] / 2
+        for side, near in enumerate((layers.before, layers.after)):
+            others = [slot if slot < count else near[slot][0] for slot in row]
+            steps.append((side, row, others, offsets, boxes, np.where(boxes, 1e9, 1)))
+    for side, row, others, offsets, boxes, weights in (steps + steps[::-1]) * (ROUNDS // 3):
+        wanted = np.where(boxes, across[row], (sides[1 - side, row] + sides[1 - side, others]) / 2)
+        sides[side, row] = isotonic_regression(wanted - offsets, weights=weights).x + offsets
+    return sides
+
+
+def _curve(across: Floats, along: Floats) -> Floats:
+    """Join knots by cubics that do not overshoot them (Fritsch and Butland, 1984)."""
+    steps, rises = np.diff(along), np.diff(across)
+    left, right = (rises / steps)[:-1], (rises / steps)[1:]
+    inner = 2 * np.maximum(left * right, 0) / np.where(left * right > 0, left + right, 1)
+    # An edge meets a box more squarely than it runs, so that its head stays clear.
+    first, last = np.clip((rises / steps)[[0, -1]] / 2, -1, 1)
+    slopes = np.r_[first, inner, last]
+    t = np.linspace(0, 1, 12, endpoint=False)[:, None]
+    bends = t * (1 - t) * steps * ((1 - t) * slopes[:-1] - t * slopes[1:])
+    points = np.array([across[:-1] + rises * t**2 * (3 - 2 * t) + bends, along[:-1] + t * steps])
+    return np.vstack([points.T.reshape(-1, 2), (across[-1], along[-1])])
