@@ -29,7 +29,7 @@ CURVES = {
 }
 # Links, series, steps, longest lag, graphs, and the tests.
 SETTINGS = [
-    ("curved", 4, 300, 2, 6, [OURS, "ParCorr", "GPDC", "CMIknn"]),
+    ("curved", 4, 300, 2, 4, [OURS, "ParCorr", "GPDC", "CMIknn"]),
     ("curved", 10, 1000, 3, 5, [OURS, "ParCorr"]),
     ("linear", 10, 1000, 3, 5, [OURS, "ParCorr"]),
 ]
@@ -69,8 +69,9 @@ def make_test(name):
     if name == "CMIknn":
         from tigramite.independence_tests.cmiknn import CMIknn
 
-        # Its own choice of a block length fails with NumPy 2.4.
-        return CMIknn(workers=1, sig_blocklength=10)
+        # The fewest shuffles that reach ALPHA, a fifth of its default. Its own choice of a block
+        # length fails with NumPy 2.4.
+        return CMIknn(workers=1, sig_samples=100, sig_blocklength=10)
     return tigramite_test()
 
 

@@ -2,9 +2,11 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from ..files import replacing
 
 if TYPE_CHECKING:
     from ..results.discovery import Discovery
@@ -31,39 +33,60 @@ def say(kind: str, message: object) -> None:
 def discover(options: Options) -> None:
     from ..analysis.discover import discover as search
 
-    outputs, focus = _outputs(options), options.pop("focus", None)
+    outputs, focus = _outputs(options), options.pop("focus", [])
     _read_data(options)
-    if focus is not None and focus not in options["data"].columns:
-        raise ValueError(f"--focus: there is no column {focus!r}")
+    for name in (name for name in focus if name not in options["data"].columns):
+        raise ValueError(f"--focus: there is no column {name!r}")
     if "targets" in options:
         options["targets"] = _targets(options["targets"])
-    _present(search(**options), outputs, focus)
+    result = search(**options)
+    _print_edges(result, focus)
+    _save(result, outputs, focus)
 
 
 def check(options: Options) -> None:
     from ..analysis.check import check_graph
     from ..results.export import CHECK_WRITERS
 
-    outputs = _outputs(options, CHECK_WRITERS)
+    outputs, focus = _outputs(options, CHECK_WRITERS), options.pop("focus", [])
     _read_data(options)
     result = check_graph(**options)
     _print([result])
-    for path in outputs:
-        result.save(path)
+    _save(result, outputs, focus)
 
 
 def show(options: Options) -> None:
     from ..results.discovery import Discovery
+    from ..results.export import PICTURES
 
-    outputs, result = _outputs(options), Discovery.load(options["result"])
+    if "plot_edge" in options and "out" not in options:
+        raise ValueError("--plot-edge needs --out, to name the picture")
+    outputs = _outputs(options, dict.fromkeys(PICTURES) if "plot_edge" in options else None)
+    result = Discovery.load(options["result"])
     lag = {"lag": options["lag"]} if "lag" in options else {}
+    for name in options.keys() & {"adjustment_set", "plot_edge"}:
+        options[name] = [_named(result, column) for column in options[name]]
+    if "to_dag" in options:
+        from ..hosts.adjacency import one_dag
+
+        result = one_dag(result)
+    focus = [_named(result, column) for column in options.get("focus", ())]
+    if "plot_edge" in options:
+        figure = result.plot_edge(*options["plot_edge"], **lag)
+        for path in outputs:
+            with replacing(path) as temporary:
+                figure.savefig(temporary)
+        return
     if "adjustment_set" in options:
         found = result.adjustment_set(*options["adjustment_set"], **lag)
         _print(sorted(map(str, found)))
         if not found:
             say("note", "the effect needs no adjustment")
+    elif "score" in options:
+        _print(f"{name} {value:.4g}" for name, value in result.score(options["score"]).items())
     else:
-        _present(result, outputs, options.get("focus"))
+        _print_edges(result, focus)
+    _save(result, outputs, focus)
 
 
 def compare(options: Options) -> None:
@@ -84,13 +107,13 @@ def doctor(options: Options) -> None:
     _print(examine())
 
 
-def _outputs(options: Options, *writers: Any) -> list[Path]:
+def _outputs(options: Options, writers: Any = None) -> list[Path]:
     """Take out the files to write, refusing before any work those that cannot or must not be."""
     if "out" not in options:
         return []
-    from ..results.export import check_destination
+    from ..results.export import WRITERS, check_destination
 
-    outputs = [check_destination(path, *writers) for path in options.pop("out")]
+    outputs = [check_destination(path, writers or WRITERS) for path in options.pop("out")]
     for name in INPUTS.keys() & options.keys():
         source = options[name]
         for path in outputs:
@@ -118,24 +141,30 @@ def _targets(listed: list[list[str]]) -> dict[str, list[str]]:
     return targets
 
 
-def _present(result: "Discovery", outputs: list[Path], focus: str | None) -> None:
-    lines = list(_lines(result, focus))
+def _named(result: "Discovery", text: str) -> Any:
+    """Find a column of a saved result. One that was made in Python may have a number for a name."""
+    for name in result.names:
+        if str(name) == text:
+            return name
+    raise ValueError(f"the result has no column {text!r}")
+
+
+def _print_edges(result: "Discovery", focus: list[Any]) -> None:
+    lines = []
+    for line, edge in zip(result.lines(), result.edges.to_dict("records"), strict=True):
+        if "stability" in edge:
+            line += "  (edge {stability:.2f}, direction {direction_stability:.2f})".format(**edge)
+        if not focus or edge["source"] in focus or edge["target"] in focus:
+            lines.append(line)
     _print(lines)
     if not lines:
-        where = "" if focus is None else f" of {focus!r}"
+        where = " of " + ", ".join(map(repr, focus)) if focus else ""
         say("note", f"no edges{where} at alpha {result.alpha}")
+
+
+def _save(result: Any, outputs: list[Path], focus: list[Any]) -> None:
     for path in outputs:
-        result.save(path) if focus is None else result.save(path, focus=focus)
-
-
-def _lines(result: "Discovery", focus: str | None) -> Iterator[str]:
-    for line, edge in zip(result.lines(), result.edges.to_dict("records"), strict=True):
-        if focus is None or focus in (edge["source"], edge["target"]):
-            if "stability" in edge:
-                line += "  (edge {stability:.2f}, direction {direction_stability:.2f})".format(
-                    **edge
-                )
-            yield line
+        result.save(path, focus or None)
 
 
 def _print(lines: Iterable[object]) -> None:

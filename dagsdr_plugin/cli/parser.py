@@ -75,7 +75,7 @@ def _output(parser: argparse.ArgumentParser) -> None:
         help="write the whole result (.json), a report (.html), a picture (.pdf, .svg, .png) or "
         "the edges (.csv, .dot, .graphml, .dagitty, Tetrad's .txt); may be repeated",
     )
-    add("--focus", metavar="COLUMN", help="print and draw only this column's surroundings")
+    add("--focus", help="print and draw only the surroundings of these columns", **COLUMNS)
 
 
 def _knowledge(parser: argparse.ArgumentParser) -> None:
@@ -129,6 +129,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write the tests (.csv), a report (.html) or a picture (.pdf, .svg, .png)",
     )
+    add("--focus", help="draw only the surroundings of these columns", **COLUMNS)
 
 
 def _show(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """Tables, options and graphs on their way from the R package, and results on their way back."""
 
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,8 @@ def pairs(listed: list[Any]) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """Return named tuples, at any depth, as the dicts that become R's named lists."""
-    if hasattr(value, "_asdict"):
-        return {name: plain(part) for name, part in value._asdict().items()}
+    """Return records, at any depth, as the dicts that become R's named lists."""
+    if is_dataclass(value) or hasattr(value, "_asdict"):
+        fields = vars(value) if is_dataclass(value) else value._asdict()
+        return {name: plain(part) for name, part in fields.items()}
     return list(map(plain, value)) if isinstance(value, list | tuple) else value

@@ -96,17 +96,13 @@ def check(columns: Values, graph: Values, options: Values) -> Values:
         "unsupported": r_values.pairs(found.unsupported),
         "hidden": list(map(str, found.hidden)),
         "text": str(found),
-        "scene": r_values.plain(found.scene()),
+        "names": list(columns["names"]),
         "state": bytearray(pickle.dumps(found)),
     }
 
 
-def save_check(state: bytearray, path: str) -> None:
-    pickle.loads(state).save(path)
-
-
-def save(json: str, path: str, focus: str | None) -> None:
-    _result(json).save(path, focus=focus)
+def save(kept: str | bytearray, path: str, focus: list[str] | None) -> None:
+    _restored(kept).save(path, focus)
 
 
 def load(path: str) -> Values:
@@ -115,8 +111,15 @@ def load(path: str) -> Values:
     return _graph(Discovery.load(path))
 
 
-def scene(json: str, focus: str | None) -> Any:
-    return r_values.plain(_result(json).scene(focus))
+def scene(kept: str | bytearray, focus: list[str] | None) -> Any:
+    return r_values.plain(_restored(kept).scene(focus))
+
+
+def panels(json: str, a: str, b: str, lag: int | None) -> list[Values]:
+    return [
+        panel._asdict() | {"limits": panel.limits, "colours": PANEL_COLOURS}
+        for panel in _result(json).panels(a, b, lag)
+    ]
 
 
 def adjustment_set(json: str, cause: str, effect: str, lag: int) -> list[str]:
@@ -129,7 +132,9 @@ def separating_set(json: str, a: str, b: str, lag: int) -> list[str] | None:
 
 
 def to_dag(json: str) -> Values:
-    return _graph(_result(json).one_dag())
+    from .adjacency import one_dag
+
+    return _graph(one_dag(_result(json)))
 
 
 def to_dagitty(json: str) -> str:
@@ -154,14 +159,22 @@ def _result(json: str) -> "Discovery":
     return Discovery.from_json(json)
 
 
+def _restored(kept: str | bytearray) -> Any:
+    """Return a result from its JSON text, or a check from the bytes that ``check`` gave to R."""
+    return _result(kept) if isinstance(kept, str) else pickle.loads(kept)
+
+
 def _drawn(graph: Values) -> Any:
     """Read what the R function ``as_drawn`` made."""
     from ..results.discovery import Discovery
+    from .adjacency import from_adjacency
 
     if "json" in graph:
         return _result(graph["json"])
     if "marks" in graph:
-        return Discovery.from_marks(graph["names"], graph["marks"], hidden=graph["pag"])
+        return Discovery.from_marks(graph["names"], graph["marks"])
+    if "arcs" in graph:
+        return from_adjacency(graph["names"], graph["arcs"])
     return graph["text"] if "text" in graph else list(map(tuple, graph["edges"]))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Ints
 from ..graph.graphs import Mark
+from ..hosts.adjacency import from_adjacency
 from ..results.discovery import Discovery
 
 
@@ -26,10 +27,8 @@ class RGraph(Discovery):
     @classmethod
     def from_pcalg(cls, names: list[Any], matrix: Ints, pag: bool, calls: int, fit: Any) -> Self:
         """Read ``fci``'s marks, or an adjacency matrix with a row for each cause."""
-        if not pag:
-            arcs = matrix != 0
-            matrix = np.where(arcs & ~arcs.T, Mark.HEAD, Mark.TAIL * arcs.T)
-        return cls(Discovery.from_marks(names, matrix, pag).record, fit, calls)
+        graph = Discovery.from_marks(names, matrix) if pag else from_adjacency(names, matrix)
+        return cls(graph.record, fit, calls)
 
     @property
     def adjacency(self) -> Ints:

@@ -30,6 +30,7 @@ check_graph <- function(data, graph, alpha = 0.05, groups = NULL,
   frames <- c("tests", "missing", "unsupported")
   check[frames] <- lapply(check[frames], as_frame)
   check$hidden <- as.character(check$hidden)
+  check$names <- as.character(check$names)
   structure(check, class = "dagsdr_check")
 }
 
@@ -46,7 +47,7 @@ print.dagsdr_check <- function(x, ...) {
 #' @export
 as.data.frame.dagsdr_check <- function(x, ...) x$tests
 
-# A user's graph as Python takes it: a result, text, edges, or a matrix of marks.
+# A user's graph as Python takes it: a result, text, a matrix or edges.
 as_drawn <- function(graph) {
   if (inherits(graph, "dagsdr_graph")) {
     return(list(json = json(graph)))
@@ -54,15 +55,12 @@ as_drawn <- function(graph) {
   if (is.character(graph) && length(graph) == 1) {
     return(list(text = enc2utf8(path.expand(as.vector(graph)))))
   }
-  marks <- host_marks(graph)
-  if (!is.null(marks)) {
-    if (is.null(colnames(marks))) {
-      stop("the graph's nodes must have names", call. = FALSE)
-    }
-    return(list(
-      marks = unname(marks + 0), names = as.list(colnames(marks)),
-      pag = inherits(graph, "fciAlgo")
-    ))
+  if (inherits(graph, "fciAlgo")) {
+    return(named_matrix(graph@amat, "marks"))
+  }
+  arcs <- adjacency_of(graph)
+  if (!is.null(arcs)) {
+    return(named_matrix(arcs, "arcs"))
   }
   list(edges = lapply(edge_rows(graph), function(edge) {
     as.list(enc2utf8(as.character(edge)))
@@ -81,28 +79,30 @@ edge_rows <- function(graph) {
   unname(graph)
 }
 
-# The marks of another package's graph, or of an adjacency matrix, in the coding
-# of pcalg's fci. NULL for anything else.
-host_marks <- function(graph) {
-  if (inherits(graph, "fciAlgo")) {
-    return(graph@amat)
-  }
+# The adjacency matrix of another package's graph; NULL if it is none.
+adjacency_of <- function(graph) {
   if (inherits(graph, "pcAlgo")) graph <- graph@graph
-  arcs <- if (inherits(graph, c("bn", "bn.fit"))) {
+  if (inherits(graph, c("bn", "bn.fit"))) {
     bnlearn::amat(graph)
   } else if (inherits(graph, "igraph")) {
     igraph::as_adjacency_matrix(graph, sparse = FALSE)
   } else if (inherits(graph, "graph")) {
     methods::as(graph, "matrix")
+  } else if (inherits(graph, "amat")) {
+    stop("give pcalg's result itself, not its amat", call. = FALSE)
   } else if (is.matrix(graph) && !is.character(graph)) {
     graph
   }
-  if (is.null(arcs)) {
-    return(NULL)
+}
+
+named_matrix <- function(matrix, kind) {
+  names <- colnames(matrix)
+  if (is.null(names) || !identical(names, rownames(matrix))) {
+    stop(
+      "a graph's matrix must have the nodes' names on its rows and columns",
+      call. = FALSE
+    )
   }
-  if (nrow(arcs) != ncol(arcs)) {
-    stop("an adjacency matrix must be square", call. = FALSE)
-  }
-  arcs <- arcs != 0
-  ifelse(arcs & !t(arcs), 2, 3 * t(arcs))
+  values <- array(as.double(matrix), dim(matrix))
+  stats::setNames(list(values, as.list(enc2utf8(names))), c(kind, "names"))
 }

@@ -64,19 +64,14 @@ as.matrix.dagsdr_graph <- function(x, ...) x$adjacency
 #'   picture, `.pdf`, `.svg` or `.png`; or the edges, `.csv`, `.dot`,
 #'   `.graphml`, `.dagitty` or Tetrad's `.txt`. A check is written as a report,
 #'   a picture or `.csv`.
-#' @param focus For a picture of a graph, the column whose surroundings it
-#'   shows.
+#' @param focus For a picture, the columns whose surroundings it shows.
 #' @return `save_graph()` returns `path`, and `load_graph()` a `dagsdr_graph`.
 #' @examplesIf dagsdr_available()
 #' path <- save_graph(discover(trees), tempfile(fileext = ".json"))
 #' load_graph(path)
 #' @export
 save_graph <- function(x, path, focus = NULL) {
-  if (inherits(x, "dagsdr_check")) {
-    ask("save_check", x$state, path.expand(path))
-  } else {
-    ask("save", json(x), path.expand(path), focus_name(x, focus))
-  }
+  ask("save", kept(x), path.expand(path), focus_names(x, focus))
   invisible(path)
 }
 
@@ -84,6 +79,10 @@ save_graph <- function(x, path, focus = NULL) {
 #' @export
 load_graph <- function(path) new_graph(ask("load", path.expand(path)))
 
-focus_name <- function(x, focus) {
-  if (!is.null(focus)) one_name(focus, x$names, "focus")
+# What Python needs to have a graph, or a check of one, again.
+kept <- function(x) if (inherits(x, "dagsdr_check")) x$state else json(x)
+
+focus_names <- function(x, focus) {
+  if (is.numeric(focus)) focus <- name_list(focus, x$names, "focus")
+  if (!is.null(focus)) as.list(focus)
 }
