@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..data.table import Table
 
 # The largest whole number that a double holds exactly.
 EXACT = 2**53
@@ -25,7 +26,8 @@ def frame(columns: dict[str, Any]) -> pd.DataFrame:
 
 
 def _column(values: Any, kind: str, levels: list[str] | None = None) -> Any:
-    numbers: Floats = np.array(values, float)
+    # R's NA is a signalling NaN, on which arithmetic warns.
+    numbers: Floats = np.where(np.isnan(values), np.nan, values)
     if kind in MICROSECONDS:
         return pd.to_datetime(np.round(numbers * MICROSECONDS[kind]), unit="us")
     if kind == "logical":
@@ -56,7 +58,26 @@ def options(given: dict[str, Any]) -> dict[str, Any]:
     return {name: read(name, value) for name, value in given.items()}
 
 
-def table(rows: pd.DataFrame) -> dict[str, Any]:
+def rows(searched: Table) -> dict[str, Any]:
+    """Return the rows of a search as plain values, which R keeps beside its result."""
+    return {
+        "names": list(map(str, searched.names)),
+        "values": searched.values.T,
+        "categorical": list(map(bool, searched.categorical)),
+        "groups": None if searched.groups is None else searched.groups.astype(float),
+        "labels": [list(map(str, labels or ())) for labels in searched.labels],
+    }
+
+
+def searched_table(kept: dict[str, Any]) -> Table:
+    """Undo ``rows``. R has made each list of one name that name."""
+    labels = [np.atleast_1d(labels).tolist() or None for labels in kept["labels"]]
+    groups = None if kept["groups"] is None else np.asarray(kept["groups"], int)
+    names, categorical = (np.atleast_1d(kept[part]).tolist() for part in ("names", "categorical"))
+    return Table(names, np.array(kept["values"].T, order="C"), categorical, groups, labels)
+
+
+def table(records: pd.DataFrame) -> dict[str, Any]:
     """Return each column's R type and values, for the R function ``as_frame``."""
 
     def column(name: str, values: pd.Series) -> dict[str, Any]:
@@ -68,7 +89,7 @@ def table(rows: pd.DataFrame) -> dict[str, Any]:
             return {"type": "double", "values": values.to_numpy(float, na_value=np.nan).tolist()}
         return {"type": "character", "values": ["" if pd.isna(v) else str(v) for v in values]}
 
-    return {name: column(name, values) for name, values in rows.items()}
+    return {name: column(name, values) for name, values in records.items()}
 
 
 def pairs(listed: list[Any]) -> dict[str, Any]:

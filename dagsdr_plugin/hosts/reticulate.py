@@ -3,6 +3,7 @@
 import pickle
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from inspect import signature
 from math import isnan, nan
@@ -101,7 +102,7 @@ def check(columns: Values, graph: Values, options: Values) -> Values:
     }
 
 
-def save(kept: str | bytearray, path: str, focus: list[str] | None) -> None:
+def save(kept: Values, path: str, focus: list[str] | None) -> None:
     _restored(kept).save(path, focus)
 
 
@@ -111,14 +112,17 @@ def load(path: str) -> Values:
     return _graph(Discovery.load(path))
 
 
-def scene(kept: str | bytearray, focus: list[str] | None) -> Any:
+def scene(kept: Values, focus: list[str] | None) -> Any:
     return r_values.plain(_restored(kept).scene(focus))
 
 
-def panels(json: str, a: str, b: str, lag: int | None) -> list[Values]:
+def panels(kept: Values, a: str, b: str, lag: int | None) -> list[Values]:
+    from ..results.figures.panels import BAND, CURVE, DOTS
+
+    style = {"dots": DOTS, "curve": CURVE, "opacity": BAND}
     return [
-        panel._asdict() | {"limits": panel.limits, "colours": PANEL_COLOURS}
-        for panel in _result(json).panels(a, b, lag)
+        panel._asdict() | {"limits": panel.limits, "style": style}
+        for panel in _restored(kept).panels(a, b, lag)
     ]
 
 
@@ -159,9 +163,14 @@ def _result(json: str) -> "Discovery":
     return Discovery.from_json(json)
 
 
-def _restored(kept: str | bytearray) -> Any:
-    """Return a result from its JSON text, or a check from the bytes that ``check`` gave to R."""
-    return _result(kept) if isinstance(kept, str) else pickle.loads(kept)
+def _restored(kept: Values) -> Any:
+    """Return a check from the bytes that ``check`` gave to R, or a result with its rows."""
+    if "state" in kept:
+        return pickle.loads(kept["state"])
+    result = _result(kept["json"])
+    if kept.get("rows") is None:
+        return result
+    return replace(result, record=replace(result.record, table=r_values.searched_table(kept["rows"])))
 
 
 def _drawn(graph: Values) -> Any:
@@ -179,7 +188,7 @@ def _drawn(graph: Values) -> Any:
 
 
 def _graph(result: "Discovery") -> Values:
-    stability = result.stability
+    stability, searched = result.stability, result.record.table
     return {
         "names": list(map(str, result.names)),
         "edges": r_values.table(result.edges),
@@ -194,4 +203,5 @@ def _graph(result: "Discovery") -> Values:
         "n_tests": result.n_tests,
         "lines": result.lines(),
         "json": result.to_json(),
+        "rows": None if searched is None else r_values.rows(searched),
     }

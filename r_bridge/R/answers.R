@@ -30,10 +30,11 @@ separating_set <- function(x, a, b, lag = 0) {
   if (!is.null(found)) as.character(found)
 }
 
-about_pair <- function(question, x, a, b, lag) {
-  result <- json(x)
+about_pair <- function(question, x, a, b, lag, result = json(x)) {
+  force(result)
   ends <- lapply(list(a, b), one_name, x$names, question)
-  ask(question, result, ends[[1]], ends[[2]], if (!is.null(lag)) as.integer(lag))
+  if (!is.null(lag) && isTRUE(lag == round(lag))) lag <- as.integer(lag)
+  ask(question, result, ends[[1]], ends[[2]], lag)
 }
 
 #' One DAG of the class

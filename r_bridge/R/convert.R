@@ -93,6 +93,9 @@ arc_matrix <- function(x, host) {
   when_loaded("graph", function(...) {
     method <- function(from) to_graphNEL(from)
     methods::setAs("dagsdr_graph", "graphNEL", method, where = tables)
+    # pcalg's ida asks for this, and for as.matrix().
+    count <- function(object) length(object$names)
+    methods::setMethod(graph::numNodes, "dagsdr_graph", count, tables)
   })
 }
 

@@ -36,7 +36,8 @@
 #' @param memory_mb The bound on reused intermediate results, 512 by default.
 #' @inheritParams ci_test
 #' @param categorical Columns of numbers that are unordered categories.
-#' @return A `dagsdr_graph`: a plain list, which survives [saveRDS()].
+#' @return A `dagsdr_graph`: a plain list, which survives [saveRDS()]. Like a
+#'   fitted model, it holds the rows that were searched.
 #'
 #'   * `edges` has a row an edge, with its mark (`-->`, `---`, `<->`, `o->` or
 #'     `o-o`), p-value, strength and sign, and its arrow's basis and confidence.

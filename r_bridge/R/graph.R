@@ -1,5 +1,5 @@
-# A graph is a plain list. `json` is the whole result as Python saves it, from
-# which Python answers later questions.
+# A graph is a plain list. `json` is the whole result as Python saves it, and
+# `rows` are those searched. From these Python answers later questions.
 new_graph <- function(parts) {
   names <- as.character(parts$names)
   for (matrix in c("adjacency", "marks", "stability")) {
@@ -80,7 +80,12 @@ save_graph <- function(x, path, focus = NULL) {
 load_graph <- function(path) new_graph(ask("load", path.expand(path)))
 
 # What Python needs to have a graph, or a check of one, again.
-kept <- function(x) if (inherits(x, "dagsdr_check")) x$state else json(x)
+kept <- function(x) {
+  if (inherits(x, "dagsdr_check")) {
+    return(list(state = x$state))
+  }
+  list(json = json(x), rows = x[["rows"]])
+}
 
 focus_names <- function(x, focus) {
   if (is.numeric(focus)) focus <- name_list(focus, x$names, "focus")

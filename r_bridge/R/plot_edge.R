@@ -14,7 +14,7 @@
 #' plot_edge(discover(trees), "Girth", "Volume")
 #' @export
 plot_edge <- function(x, a, b, lag = NULL, main = NULL, ...) {
-  panels <- about_pair("panels", x, a, b, lag)
+  panels <- about_pair("panels", x, a, b, lag, kept(x))
   if (is.null(main)) main <- panels[[1]]$title
   several <- length(panels) > 1
   if (several) {
@@ -51,14 +51,15 @@ draw_panel <- function(panel, ...) {
     xlab = wrapped(panel$x_label, inches[1]),
     ylab = wrapped(panel$y_label, inches[2]),
     log = if (panel$log_x) "x" else "", xaxt = if (length(ticks)) "n" else "s",
-    pch = 16, cex = 0.6, col = panel$colours$dots, bty = "l"
+    pch = 16, cex = 0.6, col = grDevices::adjustcolor(panel$style$dots, 0.5),
+    bty = "l"
   )
   settings[...names()] <- list(...)
   do.call(graphics::plot.default, settings)
   at <- panel$curve[1, ]
   fit <- panel$curve[2, ]
   band <- panel$curve[3:4, , drop = FALSE]
-  colour <- panel$colours$curve
+  colour <- panel$style$curve
   if (length(ticks)) {
     graphics::axis(1, seq_along(ticks) - 1, ticks)
     graphics::segments(at, band[1, ], at, band[2, ], col = colour, lwd = 2)
@@ -66,7 +67,7 @@ draw_panel <- function(panel, ...) {
   } else if (length(at)) {
     graphics::polygon(
       c(at, rev(at)), c(band[1, ], rev(band[2, ])),
-      col = panel$colours$band, border = NA
+      col = grDevices::adjustcolor(colour, panel$style$opacity), border = NA
     )
     graphics::lines(at, fit, col = colour, lwd = 2.5)
   }

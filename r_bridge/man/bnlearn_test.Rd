@@ -16,7 +16,7 @@ bnlearn_test(x, y, z, data, args)
 \item{args}{A list of the options of \code{\link[=sdrCCCOtest]{sdrCCCOtest()}}.}
 }
 \value{
-The statistic and the p-value.
+The strength, as the statistic, and the p-value.
 }
 \description{
 Pass it as \code{fun}, with \code{test = "custom-test"}.

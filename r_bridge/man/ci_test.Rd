@@ -4,17 +4,45 @@
 \alias{ci_test}
 \title{One conditional-independence test}
 \usage{
-ci_test(x, y, z = NULL, ...)
+ci_test(
+  x,
+  y,
+  z = NULL,
+  groups = NULL,
+  categorical = NULL,
+  procedure = "adaptive",
+  dim = NULL,
+  n_clusters = NULL,
+  n_permutations = NULL,
+  seed = 0
+)
 }
 \arguments{
 \item{x, y, z}{Vectors, factors, matrices or data frames with the same number
 of rows. \code{z} may be left out.}
 
-\item{...}{The options of \code{\link[=sdrCCCOtest]{sdrCCCOtest()}}.}
+\item{groups}{Each row's person, school or site, where the rows of one are
+not independent.}
+
+\item{categorical}{Columns of numbers that are unordered categories: names,
+positions among the columns of \code{x}, \code{y} and \code{z} side by side, or \code{"x"},
+\code{"y"} and \code{"z"} for a whole argument.}
+
+\item{procedure}{\code{"adaptive"} chooses its dimension and has an analytic null.
+\code{"paper"} is the published procedure, with a permutation null.}
+
+\item{dim, n_clusters, n_permutations}{For \code{procedure = "paper"}: the number of
+sufficient predictors (2), of K-means clusters (n / 10) and of permutations
+(199).}
+
+\item{seed}{Seeds whatever is drawn at random. R's own seed is not used.}
 }
 \value{
-An \code{htest}. Its \code{parameter} holds the rows used and the numbers of
-sufficient predictors, and \code{sufficient_predictors} their values.
+An \code{htest}. \code{strength}, which is also its \code{estimate}, is the size of
+the dependence from 0 to 1. \code{status} is \code{"tested"}, or \code{"constant"} or
+\code{"determined"} where \code{x} or \code{y} had nothing left to test. \code{parameter} holds
+the rows used and the numbers of sufficient predictors, and
+\code{sufficient_predictors} their values.
 }
 \description{
 Tests whether \code{x} and \code{y} are independent given \code{z}, on the complete rows.

@@ -12,13 +12,15 @@ sdrCCCOtest(x, y, S = NULL, suffStat)
 \item{S}{The positions of the conditioning columns.}
 
 \item{suffStat}{A list with \code{data}, a matrix, data frame or tibble, and any
-of the options \code{procedure} (\code{"adaptive"} or \code{"paper"}), \code{dim},
-\code{n_clusters}, \code{n_permutations}, \code{seed}, \code{categorical} (names or positions
-of numeric columns that are categories), \code{cache_path} and \code{memory_mb}.
-Factors and text are categories; ordered factors keep their order.}
+of the options \code{groups} (a value for each row), \code{categorical}, \code{procedure},
+\code{dim}, \code{n_clusters}, \code{n_permutations}, \code{seed}, \code{cache_path} and
+\code{memory_mb}, as in \code{\link[=discover]{discover()}}. Factors and text are categories; ordered
+factors keep their order.}
 }
 \value{
-The p-value, never \code{NA}.
+The p-value, or \code{NA} if too few rows are complete. Inside a host's
+search it is 0 in that case, so that the edge stays whatever \code{NAdelete} is.
+Nor does an edge go because \code{S} only costs rows, or fixes \code{x} or \code{y}.
 }
 \description{
 An \code{indepTest} for \code{pcalg::skeleton()}, \code{pc()}, \code{fci()} and \code{rfci()}, and for

@@ -45,3 +45,67 @@ test_that("kpc's arrows equal those from a fresh tester on every call", {
   expect_equal(arrows(sdrCCCOtest), expected)
   expect_equal(arrows(sdrCCCOtest, cache_path = tempfile()), expected)
 })
+
+test_that("bnlearn's p-values are stored, and not computed twice", {
+  file <- tempfile()
+  search <- function(data) {
+    bnlearn::pc.stable(
+      data,
+      test = "custom-test", fun = bnlearn_test, args = list(cache_path = file)
+    )
+    readLines(file, warn = FALSE)
+  }
+  stored <- search(collider())
+  expect_gt(length(stored), 6)
+  expect_false(anyDuplicated(stored) > 0)
+  for (n in 30:31) sdrCCCOtest(1, 2, NULL, list(data = collider(n)))
+  expect_identical(search(collider()), stored)
+})
+
+# a and y are dependent, c is nearly a but seldom seen, and e is never seen with c.
+gappy <- function() {
+  set.seed(6)
+  a <- rnorm(600)
+  data <- data.frame(a, y = 0.4 * a + rnorm(600), c = a + 0.4 * rnorm(600))
+  data$e <- rnorm(600)
+  data$c[-(1:45)] <- data$e[1:45] <- NA
+  data
+}
+
+test_that("too few rows give NA, and a search keeps the edge", {
+  stat <- list(data = gappy())
+  expect_warning(p <- sdrCCCOtest(3, 4, NULL, stat), "'c' and 'e' are seen")
+  expect_identical(p, NA_real_)
+  expect_gt(sdrCCCOtest(1, 2, 3, stat), 0.01)
+  kept <- cbind(c("a", "c"), c("y", "e"))
+  fit <- suppressWarnings(bnlearn::pc.stable(
+    stat$data,
+    test = "custom-test", fun = bnlearn_test, alpha = 0.01, undirected = TRUE
+  ))
+  expect_equal(bnlearn::amat(fit)[kept], c(1, 1))
+  skip_if_not_installed("pcalg")
+  run <- function(search, ...) {
+    search(stat, sdrCCCOtest, alpha = 0.01, labels = names(stat$data), ...)
+  }
+  for (method in c("stable", "stable.fast")) {
+    fit <- run(pcalg::skeleton, method = method)
+    expect_equal(methods::as(fit@graph, "matrix")[kept], c(1, 1))
+  }
+  for (search in c(pcalg::fci, pcalg::rfci)) {
+    expect_true(all(run(search, conservative = TRUE)@amat[kept] > 0))
+  }
+})
+
+test_that("a level that no permutation reaches is refused", {
+  args <- list(procedure = "paper")
+  expect_error(
+    bnlearn::pc.stable(
+      collider(50),
+      test = "custom-test", fun = bnlearn_test, alpha = 0.001, args = args
+    ),
+    "n_permutations"
+  )
+  skip_if_not_installed("pcalg")
+  stat <- c(list(data = collider(50)), args)
+  expect_error(pcalg::pc(stat, sdrCCCOtest, 0.001, p = 4), "n_permutations")
+})

@@ -68,6 +68,29 @@ test_that("mistakes are named", {
   expect_error(sdrCCCOtest(1, 2, NULL, list(data = data)), "'b'.*oops")
 })
 
+test_that("a test has a strength and a status", {
+  data <- collider()
+  result <- ci_test(data$c, data$d)
+  expect_equal(result$strength, cor(data$c, data$d), tolerance = 0.05)
+  expect_equal(result$status, "tested")
+  expect_equal(ci_test(2 * data$c + data$a, data$d, data[-4])$status, "determined")
+})
+
+test_that("groups and categories reach a single test", {
+  set.seed(4)
+  person <- rep(1:60, each = 10)
+  x <- rnorm(60)[person] + rnorm(600)
+  y <- rnorm(60)[person] + rnorm(600)
+  grouped <- ci_test(x, y, groups = paste("no.", person))$p.value
+  expect_false(grouped == ci_test(x, y)$p.value)
+  stat <- list(data = cbind(x, y), groups = person)
+  expect_equal(sdrCCCOtest(1, 2, NULL, stat), grouped)
+  expected <- ci_test(x, y, factor(person))$p.value
+  for (marked in list("z", 3)) {
+    expect_equal(ci_test(x, y, person, categorical = marked)$p.value, expected)
+  }
+})
+
 test_that("a single test is an htest", {
   data <- collider()
   result <- ci_test(data$a, data$d, data[c("b", "c")])
