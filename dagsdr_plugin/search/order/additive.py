@@ -14,7 +14,7 @@ from .terms import Terms
 
 # A term costs this many times log n. A parent costs the second figure besides, and
 # 2 log p, as if each node expected a few (Chen and Chen 2008).
-TERM_PRICE, PARENT_PRICE = 0.5, 7.0
+TERM_PRICE, PARENT_PRICE = 0.5, 6.0
 # Every function counts as measured with this error variance. An exact relation then has a finite
 # gain, which is the same whichever of its columns is the child.
 RIDGE = 1e-11

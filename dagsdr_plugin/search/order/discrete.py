@@ -6,13 +6,14 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...numerics.jit import compiled
+from .additive import sweep
 
 # The weight of the BDeu prior, in rows.
 PRIOR_ROWS = 1.0
 # An index is cut into this many intervals, so that a logit on it is a model for a small table.
 INTERVALS = 32
-# Rounds of proportional fitting, each with a Newton step for the slope.
-FITTING_STEPS = 12
+# A logit's fit ends after so many steps, or when one gains less than the second figure.
+NEWTON_STEPS, CONVERGED = 20, 0.05
 
 
 @compiled
@@ -89,47 +90,59 @@ def logit_gain(level: Ints, n_levels: int, indices: Floats, categorical: bool) -
 def _association(counts: Floats, sums: Floats) -> float:
     """Return the deviance explained by linear-by-linear association in a table (Goodman 1979).
 
-    A row's score is its entry of ``sums`` over its count, and a column's is its mid-rank's logit.
+    A row's score is its entry of ``sums`` over its count, and a column's is its mid-rank. The
+    steps are Newton's, halved when they overshoot.
     """
     height, width = counts.shape
-    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
-    n, x, y, below = rows.sum(), np.zeros(height), np.empty(width), 0.0
-    for k in range(width):
-        share = (below + columns[k] / 2) / n
-        y[k], below = np.log(share / (1 - share)), below + columns[k]
+    rows, columns, scores = np.zeros(height), np.zeros(width), np.empty(width)
     for i in range(height):
-        x[i] = sums[i] / rows[i] - sums.sum() / n if rows[i] else 0.0
-    odds, chance, best = columns / n, np.empty(width), 0.0
-    slope = 0.0
-    for _ in range(FITTING_STEPS):
-        fitted, gain, score = np.zeros(width), 0.0, 0.0
-        weight = first = second = 1e-12
+        for k in range(width):
+            rows[i], columns[k] = rows[i] + counts[i, k], columns[k] + counts[i, k]
+    n, below = rows.sum(), 0.0
+    for k in range(width):
+        scores[k], below = (below + columns[k] / 2) / n, below + columns[k]
+    # The parameters are the slope, in place of the first column's log odds, and the others' odds.
+    theta, step, best = np.zeros(width), np.zeros(width), -np.inf
+    chance = np.empty(width)
+    for _ in range(NEWTON_STEPS):
+        # The information matrix, bordered by the score.
+        gain, matrix = 0.0, np.zeros((width + 1, width + 1))
         for i in range(height):
-            if rows[i]:
-                for k in range(width):
-                    chance[k] = odds[k] * np.exp(min(max(slope * x[i] * y[k], -200.0), 200.0))
-                norm, mean, square = chance.sum(), 0.0, 0.0
-                for k in range(width):
-                    share = chance[k] / norm
-                    mean, square = mean + share * y[k], square + share * y[k] ** 2
-                    fitted[k] += rows[i] * share
-                    score += (counts[i, k] - rows[i] * share) * x[i] * y[k]
-                    if counts[i, k]:
-                        gain += 2 * counts[i, k] * np.log(share * n / columns[k] + 1e-300)
-                variance = rows[i] * max(square - mean * mean, 0.0)
-                weight, first = weight + variance, first + variance * x[i]
-                second += variance * x[i] ** 2
-        if best < gain < best + 0.01:
+            if not rows[i]:
+                continue
+            x, norm, mean = sums[i] / rows[i], 1e-300, 0.0
+            for k in range(width):
+                eta = (theta[0] + step[0]) * x * (scores[k] - scores[0])
+                eta += theta[k] + step[k] if k else 0.0
+                chance[k] = columns[k] * np.exp(min(max(eta, -300.0), 300.0))
+                norm += chance[k]
+            for k in range(width):
+                chance[k] /= norm
+                mean += chance[k] * x * scores[k]
+            for k in range(width):
+                away, weight = x * scores[k] - mean, rows[i] * chance[k]
+                if counts[i, k]:
+                    gain += 2 * counts[i, k] * np.log(chance[k] * n / columns[k])
+                matrix[0, 0] += weight * away * away
+                matrix[0, width] += counts[i, k] * away
+                if k:
+                    matrix[0, k] += weight * away
+                    matrix[k, width] += counts[i, k] - weight
+                    for j in range(k, width):
+                        matrix[k, j] += weight * ((j == k) - chance[j])
+        if gain < best:
+            for k in range(width):
+                step[k] /= 2
+            continue
+        if gain < best + CONVERGED:
             return gain
-        best, centre = max(best, gain), first / weight
+        best = gain
         for k in range(width):
-            score -= centre * (columns[k] - fitted[k]) * y[k]
-        step = score / max(second - first * centre, 1e-12)
-        slope += step
+            matrix[k, k] += 1e-9
+            for j in range(k + 1, width + 1):
+                matrix[j, k] = matrix[k, j]
         for k in range(width):
-            odds[k] *= (
-                columns[k]
-                / (fitted[k] + 1e-300)
-                * np.exp(-min(max(step * centre * y[k], -50.0), 50.0))
-            )
+            sweep(matrix, k)
+        for k in range(width):
+            theta[k], step[k] = theta[k] + step[k], matrix[k, width]
     return best

@@ -127,27 +127,36 @@ class Ordering:
                 others += changed[other].cost - theirs.cost
             yield place, others + own.cost - fits[node].cost, changed
 
-    def reverse(self, a: int, b: int) -> dict[int, Fit] | None:
-        """Put b, with its ancestors, before its parent a (the tuck of Lam and others, UAI 2022).
+    def reverse(self, a: int, b: int, at_head: bool = False) -> dict[int, Fit] | None:
+        """Put b before its parent a, by the tuck of Lam and others (UAI 2022).
 
-        Return the earlier fits of the nodes that changed, or None if a required arrow forbids it.
+        Any longer path from a to b has its first arrow reversed too or, ``at_head``, its last.
+        Return the earlier fits of the nodes that changed, or None if a required arrow is in the way.
         """
-        low, high = self.place[a], self.place[b] + 1
-        ancestors, between = {b}, self.order[low + 1 : high]
-        for node in reversed(between):
-            if node in ancestors:
-                ancestors |= self.fits[node].parents
-        turned = [node for node in between if node in ancestors and a in self.fits[node].parents]
-        if any((a, node) in self.required for node in turned):
+        low, high, fits = self.place[a], self.place[b] + 1, self.fits
+        between = self.order[low:high]
+        if at_head:
+            later = {a}
+            for node in between[:-1]:
+                if not later.isdisjoint(fits[node].parents):
+                    later.add(node)
+            turned = [(u, b) for u in between if u in later and u in fits[b].parents]
+        else:
+            earlier = {b}
+            for node in between[:0:-1]:
+                if node in earlier:
+                    earlier |= fits[node].parents
+            later = set(between) - earlier | {a}
+            turned = [(a, v) for v in between if v in earlier and a in fits[v].parents]
+        if not self.required.isdisjoint(turned):
             return None
-        rest = [node for node in between if node not in ancestors]
-        self.order[low:high] = [*(node for node in between if node in ancestors), a, *rest]
+        self.order[low:high] = sorted(between, key=later.__contains__)
         self._number(low, high)
-        before = {node: self.fits[node] for node in (*turned, a)}
-        for node in turned:
-            self.fits[node] = self.mended(node, before[node].parents - {a}, self.place[node])
-        gained = {node for node in turned if self.knowledge.allows(node, a)}
-        self.fits[a] = self.mended(a, before[a].parents | gained, self.place[a])
+        before = {node: fits[node] for arrow in turned for node in arrow}
+        for node, fit in before.items():
+            kept = fit.parents - {u for u, v in turned if v == node}
+            gained = {v for u, v in turned if u == node and self.knowledge.allows(v, u)}
+            fits[node] = self.mended(node, kept | gained, self.place[node])
         return before
 
     def _number(self, low: int, high: int) -> None:

@@ -12,10 +12,22 @@ from .ordering import LEAST_GAIN, Fit, Ordering
 CASCADE, SLACK = 8, 2.0
 
 
-def rivals(
-    ordering: Ordering, arrow: Pair, price: float
-) -> Iterator[tuple[float, Ordering, dict[int, Fit]]]:
-    """Yield DAGs that reverse an arrow: the extra cost, the DAG, and the fits that it replaces.
+# What a rival costs more than the DAG, the rival, and the DAG's fits that it has replaced.
+Rival = tuple[float, Ordering, dict[int, Fit]]
+
+
+def rivals(ordering: Ordering, arrow: Pair, price: float) -> Iterator[Rival]:
+    """Yield DAGs that reverse an arrow."""
+    longer_path = False
+    for k, rival in enumerate(_cascade(ordering, arrow, price, at_head=False)):
+        longer_path |= not k and len(rival[2]) > 2
+        yield rival
+    if longer_path:
+        yield from _cascade(ordering, arrow, price, at_head=True)
+
+
+def _cascade(ordering: Ordering, arrow: Pair, price: float, at_head: bool) -> Iterator[Rival]:
+    """Reverse an arrow, and then those that lead to it.
 
     Reversing a -> b makes a collider of b with a's other parents. So those arrows are reversed in
     turn, which is how a chain turns round, and which finds the equivalent DAGs.
@@ -29,7 +41,7 @@ def rivals(
             return
         a, b = waiting.popleft()
         shared = rival.fits[b].parents
-        if (changed := rival.reverse(a, b)) is None:
+        if (changed := rival.reverse(a, b, at_head)) is None:
             return
         before = changed | before
         cost = sum(rival.fits[node].cost - fit.cost for node, fit in before.items())
