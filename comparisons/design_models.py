@@ -28,10 +28,11 @@ def autoregressive(rng, n, p, memory=0.9):
     return frame(values)
 
 
-def series(seed, n=1000, p=10, lags=3, linear=False):
+def series(seed, n=1000, p=10, lags=3, linear=False, forcing=0):
     """Return autocorrelated series, and their links as (cause, effect, lag).
 
     There are p links between series, and three in ten of them are at the same time.
+    ``forcing`` is the size of a trend and a season that drive every series.
     """
     rng = np.random.default_rng([seed, n, p, lags])
     while True:
@@ -44,6 +45,9 @@ def series(seed, n=1000, p=10, lags=3, linear=False):
             links[a, b, lag] = rng.uniform(0.25, 0.5) * rng.choice([-1, 1]), curve
         links |= {(j, j, 1): (rng.uniform(0.4, 0.9), CURVES[0]) for j in range(p)}
         values = rng.normal(size=(n + BURN_IN, p))
+        steps = np.arange(len(values))[:, None]
+        season = np.sin(2 * np.pi * steps / 52.18 + rng.uniform(0, 1, p))
+        values += forcing * rng.uniform(0.5, 1, p) * (season + steps / n)
         in_order = sorted(links.items(), key=lambda link: link[0][1])
         for t in range(lags, len(values)):
             for (a, b, lag), (weight, curve) in in_order:

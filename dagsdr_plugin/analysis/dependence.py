@@ -77,7 +77,7 @@ def _warn(sign: str) -> None:
 def _scores(table: Table) -> Floats:
     """Return each column's normal scores, with 0 for a missing value."""
     ranks = pd.DataFrame(table.values.T).rank()
-    return np.nan_to_num(ndtri(((ranks - 0.5) / ranks.count()).to_numpy(float).T))
+    return np.asarray(np.nan_to_num(ndtri(((ranks - 0.5) / ranks.count()).to_numpy(float).T)))
 
 
 def _one_way(changes: Floats) -> float:

@@ -13,7 +13,6 @@ from ..arrays import Floats, Ints
 from ..data.contexts import MOST_CONDITIONS
 from ..data.lags import MANY_SERIES, Past, changes_within
 from ..data.table import Table
-from ..data.trends import Calendar
 from ..data.variables import Node, Variables
 from ..graph.graphs import Pair
 from ..graph.knowledge import Knowledge
@@ -128,11 +127,13 @@ def _plain_layout(table: Table, selection: Selection) -> _Layout:
 
 
 def _series_layout(inputs: Inputs, selection: Selection, lags: int) -> _Layout:
+    from ..data.trends import adjust  # SciPy's transforms are slow to load.
+
     table, timeline, columns = inputs.table, inputs.timeline, selection.columns
     assert timeline is not None
     steady = frozenset(j for j in columns if not changes_within(table.values[j], timeline.series))
     moving = [j for j in columns if j not in steady]
-    seen = ~np.isnan(table.values[moving]).all(axis=0) if moving else np.ones(table.n_rows, bool)
+    seen = np.asarray(~np.isnan(table.values[moving]).all(axis=0) | (not moving))
     past = Past.of(timeline, seen, lags)
     fixed = [c for c in inputs.contexts if not changes_within(c.codes, timeline.series)]
     many = past.n_series >= MANY_SERIES
@@ -146,12 +147,9 @@ def _series_layout(inputs: Inputs, selection: Selection, lags: int) -> _Layout:
             "would do"
         )
     own_levels = levelled and table.groups is not None and not is_context
-    values, controls = table.values.copy(), {}
-    if moving:
-        part = table.select(moving)
-        calendar = Calendar.of(part, timeline, own_levels)
-        values[moving] = calendar.anomalies(part, timeline.series if own_levels else None)
-        controls = {name: (at[past.rows[0]], False) for name, at in calendar.controls().items()}
+    values = table.values.copy()
+    values[moving], clocks = adjust(table.select(moving), timeline, own_levels)
+    controls = {name: (at[past.rows[0]], False) for name, at in clocks.items()}
     series = timeline.series if table.groups is None else table.groups
     series = series[past.rows[0]]
     if own_levels:

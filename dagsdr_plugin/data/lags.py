@@ -37,7 +37,7 @@ class Past:
         kept = np.flatnonzero(seen)
         timeline = timeline.select(kept)
         before = timeline.before
-        rows = [np.arange(len(kept))]
+        rows: list[Ints] = [np.arange(len(kept))]
         while len(rows) <= lags and len(rows[0]):
             whole = before[rows[-1]] >= 0
             rows = [part[whole] for part in (*rows, before[rows[-1]])]

@@ -1,5 +1,8 @@
 """The seasons of a set of series, found as peaks of their periodogram (Fisher 1929)."""
 
+from collections.abc import Iterable
+from math import log
+
 import numpy as np
 from scipy.fft import next_fast_len, rfft
 from scipy.linalg import orth
@@ -11,44 +14,58 @@ from ..arrays import Floats, Ints
 
 # A day, a week and a year.
 MOST_SEASONS = 3
-# A cycle that is seen fewer times than this is part of the trend.
-FEWEST_CYCLES = 2.5
+# A cycle that is seen fewer times than this is part of the trend, which has this degree here.
+FEWEST_CYCLES, TREND_DEGREE = 2.8, 8
 # The chance of finding a season in noise. It is generous, as a needless season costs little.
 FALSE_SEASON = 0.01
 # A peak is compared with the median of this many frequencies around it.
 BACKGROUND = 81
 # The periodogram is evaluated this many times a Fourier frequency, so that no peak falls between.
 PADDING = 4
-# Waves that describe one season, and the degree of the trend under them.
-HARMONICS, TREND_DEGREE = 6, 3
+# These harmonics give any pattern to the weeks of a year. A fit has so many rows for each term.
+MOST_HARMONICS, ROWS_A_TERM = 26, 6
+# The highest peak may be any of a sharp season's first harmonics, up to this one.
+HIGHEST_PEAK = 12
 # A whole number of steps is the period unless it fits worse by this much in chi-square.
 WHOLE_PERIOD = 8.0
 # With rows at fewer than this share of the steps, a periodogram shows mostly the gaps.
 LEAST_COVER = 0.02
 
 
-def find_periods(values: Floats, clock: Ints) -> list[float]:
-    """Return the lengths, in steps, of the cycles in standardised ``values`` (columns by rows)."""
+def find_periods(values: Floats, clock: Ints, known: Iterable[float] = ()) -> list[float]:
+    """Return the lengths, in steps, of the cycles in standardised ``values`` (columns by rows).
+
+    The ``known`` periods are fitted first, and are returned too.
+    """
     times, at, counts = np.unique(clock, return_inverse=True, return_counts=True)
     times = times - times[0]
     span = int(times[-1]) + 1
-    if len(times) < max(LEAST_COVER * span, 4 * HARMONICS) or not len(values):
-        return []
+    follows = np.flatnonzero(np.diff(times) == 1) + 1
+    if not len(values) or len(follows) < max(LEAST_COVER * span, 4 * ROWS_A_TERM):
+        return list(known)
     series = np.array([np.bincount(at, column) / counts for column in values]).T
-    fitted = np.polynomial.legendre.legvander(2 * times / span - 1, TREND_DEGREE)
-    series, follows = _prewhitened(series, times, fitted)
-    periods: list[float] = []
-    while len(periods) < MOST_SEASONS and fitted.shape[1] < len(times) / 2:
-        rest = orth(residuals(series, fitted[follows]), rcond=1e-6)
-        frequency = _peak(rest, times[follows], span) if rest.size else None
-        if frequency is None:
+    fitted = powers(times, min(TREND_DEGREE, len(times) // (4 * ROWS_A_TERM) + 1))
+    fitted = np.c_[np.ones(len(times)), fitted]
+    series = residuals(series, fitted)
+    # Without what its last value predicts, a series has a flatter spectrum.
+    now, last = series[follows], series[follows - 1]
+    series = now - last * (now * last).sum(axis=0) / ((last**2).sum(axis=0) + 1e-12)
+    times, fitted = times[follows], fitted[follows]
+    periods = list(known)
+    while len(periods) < MOST_SEASONS:
+        terms = np.hstack(
+            [fitted, *(waves(times, p, most_harmonics(p, len(times))) for p in periods)]
+        )
+        rest = residuals(series, terms)
+        # The leading principal components stand for all series.
+        kept = (len(times) - terms.shape[1]) // (2 * ROWS_A_TERM) * (np.abs(rest).max() > 1e-8)
+        rest = orth(rest, rcond=1e-6)[:, : max(kept, 0)]
+        if not rest.size or (frequency := _peak(rest, times, span)) is None:
             break
-        period = _refined(frequency, rest, times[follows], span)
-        fitted = np.c_[fitted, waves(times, period, HARMONICS)]
-        if any(_divides(period, longer, span) for longer in periods):
+        if (period := _period(frequency, rest, orth(terms, rcond=1e-8), times, span)) is None:
             break
-        periods = [short for short in periods if not _divides(short, period, span)] + [period]
-    return sorted(periods)
+        periods.append(period)
+    return sorted(set(periods))
 
 
 def residuals(series: Floats, terms: Floats) -> Floats:
@@ -56,18 +73,21 @@ def residuals(series: Floats, terms: Floats) -> Floats:
     return np.asarray(series - terms @ np.linalg.lstsq(terms, series, rcond=1e-8)[0])
 
 
-def _prewhitened(series: Floats, times: Ints, trend: Floats) -> tuple[Floats, Ints]:
-    """Take from each series what its last value predicts, which flattens its spectrum."""
-    series = residuals(series, trend)
-    follows = np.flatnonzero(np.diff(times) == 1) + 1
-    now, last = series[follows], series[follows - 1]
-    return now - last * (now * last).sum(axis=0) / ((last**2).sum(axis=0) + 1e-12), follows
+def powers(times: Ints, degree: int) -> Floats:
+    """Return Legendre's polynomials of the time, without the constant."""
+    scaled = 2 * (times - times.min()) / max(np.ptp(times), 1) - 1
+    return np.asarray(np.polynomial.legendre.legvander(scaled, degree)[:, 1:])
 
 
 def waves(times: Ints, period: float, count: int) -> Floats:
     """Return the cosine and the sine of each of a period's first harmonics."""
     angles = 2 * np.pi * np.outer(times % period, np.arange(1, count + 1)) / period
     return np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(times), -1)
+
+
+def most_harmonics(period: float, n_rows: int) -> int:
+    """Return how many harmonics a period has, or the rows can carry."""
+    return max(min(MOST_HARMONICS, int(period / 2), n_rows // (2 * ROWS_A_TERM)), 1)
 
 
 def _peak(rest: Floats, times: Ints, span: int) -> float | None:
@@ -80,29 +100,45 @@ def _peak(rest: Floats, times: Ints, span: int) -> float | None:
     # Under noise the power of k uncorrelated series is proportional to a Gamma(k) variable.
     k = rest.shape[1]
     background = median_filter(power[::PADDING], BACKGROUND, mode="mirror") / gammainccinv(k, 0.5)
-    stands_out = power > np.repeat(background, PADDING)[: len(power)] * gammainccinv(
-        k, FALSE_SEASON / (span * PADDING)
-    )
+    limit = gammainccinv(k, FALSE_SEASON / (span * PADDING))
+    stands_out = power > limit * np.repeat(background, PADDING)[: len(power)]
     stands_out[: int(FEWEST_CYCLES * size / span)] = False
     return float((power * stands_out).argmax() / size) if stands_out.any() else None
 
 
-def _refined(frequency: float, rest: Floats, times: Ints, span: int) -> float:
-    """Return the period near a peak whose first two waves fit best."""
+def _period(frequency: float, rest: Floats, fitted: Floats, times: Ints, span: int) -> float | None:
+    """Return the period that has a peak as one of its harmonics and the best BIC, if any pays.
 
-    def misfit(frequency: float) -> float:
-        # For one direction of the orthonormal series, this is twice the negative log-likelihood.
-        explained = ((orth(waves(times, 1 / frequency, 2), rcond=1e-6).T @ rest) ** 2).sum(axis=1)
-        return float(-len(times) * explained.sum())
+    ``rest`` is what the terms ``fitted`` leave of the series; both are orthonormal.
+    """
+
+    def gain(period: float, count: int) -> float:
+        """Return twice the log-likelihood ratio of a period's first harmonics (Wilks' lambda)."""
+        terms = waves(times, period, count)
+        shared = orth(terms - fitted @ (fitted.T @ terms), rcond=1e-6).T @ rest
+        left = 1 - np.linalg.svd(shared, compute_uv=False) ** 2
+        return float((fitted.shape[1] + count - len(times)) * np.log(np.maximum(left, 1e-12)).sum())
+
+    def sharpened(period: float, count: int, reach: float) -> float:
+        bounds = 1 / period - reach, min(1 / period + reach, 0.5)
+        best = minimize_scalar(
+            lambda f: -gain(1 / f, count), bounds=bounds, options={"xatol": reach / 1000}
+        )
+        return float(1 / best.x)
 
     reach = 1 / (span * PADDING)
-    bounds = frequency - reach, min(frequency + reach, 0.5)
-    best = minimize_scalar(misfit, bounds=bounds, options={"xatol": reach / 1000})
-    whole = round(1 / best.x)
-    return float(whole if misfit(1 / whole) < best.fun + WHOLE_PERIOD else 1 / best.x)
-
-
-def _divides(short: float, long: float, span: int) -> bool:
-    """Tell whether the short cycle is one of the long one's first harmonics."""
-    multiple = round(long / short)
-    return 1 <= multiple <= HARMONICS and abs(multiple / long - 1 / short) < 0.5 / span
+    peak = sharpened(1 / frequency, 1, reach)
+    # Noise gains one for each series and term; a term must gain a BIC's price beyond that.
+    price, fits = 2 * (rest.shape[1] + log(len(times))), []
+    for multiple in range(1, HIGHEST_PEAK + 1):
+        period = multiple * peak
+        most = most_harmonics(period + 0.1, len(times))
+        if multiple == 1 or (multiple <= most and period * FEWEST_CYCLES <= span):
+            counts = {min(multiple * factor, most) for factor in (1, 2, 4)}
+            fits += [(gain(period, count) - price * count, period, count) for count in counts]
+    net, period, count = max(fits)
+    if net < 0:
+        return None
+    period = sharpened(period, count, reach / count)
+    whole = round(period)
+    return float(whole if gain(whole, count) > gain(period, count) - WHOLE_PERIOD else period)

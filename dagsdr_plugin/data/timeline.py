@@ -106,10 +106,10 @@ def _as_numbers(times: Any, what: str) -> Floats:
     if (dates := as_dates(column)) is not None:
         return _working_days(dates) if _skips_weekends(dates) else seconds(dates)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
-        return column.cat.codes.to_numpy(float)
+        return np.asarray(column.cat.codes, float)
     if column.dtype.kind == "m":
-        return column.dt.total_seconds().to_numpy(float)
-    numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
+        return np.asarray(column.dt.total_seconds(), float)
+    numbers = np.asarray(pd.to_numeric(column.astype(object), errors="coerce"), float)
     if not np.isfinite(numbers).all():
         raise ValueError(
             f"{what}: the time must be numbers or dates, such as 2024-01-31; got "
@@ -120,7 +120,7 @@ def _as_numbers(times: Any, what: str) -> Floats:
 
 def _skips_weekends(dates: pd.DatetimeIndex) -> bool:
     days = dates.unique()
-    return (
+    return bool(
         set(days.dayofweek) == set(range(5))
         and len(days) > 5 * WEEKENDS
         and days.normalize().is_unique
@@ -130,4 +130,4 @@ def _skips_weekends(dates: pd.DatetimeIndex) -> bool:
 
 def _working_days(dates: pd.DatetimeIndex) -> Floats:
     days = dates.tz_localize(None).to_numpy().astype("datetime64[D]")
-    return np.busday_count(days.min(), days).astype(float)
+    return np.asarray(np.busday_count(days.min(), days), float)

@@ -8,28 +8,46 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from .limits import FEW_LEVELS
-from .seasons import find_periods, residuals, waves
+from .seasons import ROWS_A_TERM, find_periods, most_harmonics, powers, residuals, waves
 from .table import Table
 from .timeline import Timeline
 
-# The highest degree of a trend, and the most harmonics of a season.
-MOST_DEGREE, MOST_HARMONICS = 12, 12
-# A fit takes at most one term for so many rows.
-ROWS_A_TERM = 10
+# The highest degree of a trend: enough for the slow cycles that are not taken for seasons.
+MOST_DEGREE = 16
 # Tests hold a season's phase fixed to within this share of its cycle.
 PHASES = 24
 # A column with this share of its rows on one value is a count or a code. Taking a curve from it
 # would write the time into its values.
 TIED = 0.25
+# A term that each series has for itself costs this much for each, about twice what chance gains.
+PART_PRICE = 4.0
+
+
+def adjust(table: Table, timeline: Timeline, own_levels: bool) -> tuple[Floats, dict[str, Floats]]:
+    """Return the columns without trend and seasons, and the controls for what is left of these.
+
+    What is left is a spread that changes with time, and any change in counts and categories. With
+    ``own_levels`` each series also loses its level, and may have curves of its own.
+    """
+    measured = [j for j in range(table.n_columns) if _is_measured(table, j)]
+    together, series = np.zeros_like(timeline.series), timeline.series * own_levels
+    rest = _centred(table.values[measured].T, series).T
+    periods = find_periods(_standardised(rest, timeline), timeline.clock)
+    for parts in (together, series) if own_levels else (together,):
+        rest = _Calendar.of(rest, timeline, parts, periods).anomalies(rest, series)
+    values, left = table.values.copy(), table.values.copy()
+    values[measured] = rest
+    left[measured] = pd.DataFrame(np.abs(rest - np.nanmedian(rest, axis=1)[:, None]).T).rank().T
+    left = _centred(left.T, series).T
+    periods = find_periods(_standardised(left, timeline), timeline.clock, periods)
+    return values, _Calendar.of(left, timeline, together, periods).controls()
 
 
 @dataclass(frozen=True)
-class Calendar:
-    """The curves of time that some series follow: a polynomial, and the harmonics of each period.
+class _Calendar:
+    """The curves of time that some columns follow: a polynomial, and each period's harmonics.
 
-    Attributes
-    ----------
-    parts : the rows that are fitted together: all of them, or each series by itself.
+    ``parts`` are the rows that are fitted together: all of them, or each series by itself.
     """
 
     clock: Ints
@@ -38,114 +56,102 @@ class Calendar:
     parts: list[Ints]
 
     @classmethod
-    def of(cls, table: Table, timeline: Timeline, long_series: bool) -> "Calendar":
+    def of(
+        cls, values: Floats, timeline: Timeline, parts: Ints, periods: list[float]
+    ) -> "_Calendar":
         """Choose by BIC the fewest terms that serve every column, given its own last value.
 
-        All columns lose the same terms, which keeps a linear relation among them exact. Long
-        series may each have curves of their own.
+        All columns get the same terms, so a linear relation among them stays exact.
         """
-        clock, before = timeline.clock, timeline.before
-        values = _signals(table, timeline)
-        periods = find_periods(values, clock)
-        pairs = np.flatnonzero(before >= 0)
-        choices = []
-        for series in [np.zeros_like(clock)] + [timeline.series] * long_series:
-            parts = _parts(series)
-            fit = _Selection(values[:, pairs], values[:, before[pairs]], _parts(series[pairs]))
-            most = max(min(map(len, parts)) // ROWS_A_TERM, 1)
-            degree = min(MOST_DEGREE, len(np.unique(clock[pairs])) - 1, most)
-            harmonics = {p: min(MOST_HARMONICS, int(p / 2), ceil(most / 2)) for p in periods}
-            blocks = [_powers(clock[pairs], degree)]
-            blocks += [waves(clock[pairs], p, count) for p, count in harmonics.items()]
-            counts, cost = fit.counts(blocks)
-            harmonics = {p: max(ceil(c / 2), 1) for p, c in zip(periods, counts[1:], strict=True)}
-            choices.append((cost, cls(clock, counts[0], harmonics, parts)))
-        return min(choices, key=lambda choice: choice[0])[1]
+        clock, rows = timeline.clock, np.flatnonzero(timeline.before >= 0)
+        if not len(values):
+            return cls(clock, 0, {}, _members(parts))
+        values, members = _standardised(values, timeline), _members(parts[rows])
+        size = int(np.median([len(part) for part in members]))
+        degree = min(MOST_DEGREE, len(np.unique(clock[rows])) - 1, size // ROWS_A_TERM)
+        blocks = [powers(clock[rows], degree)]
+        blocks += [waves(clock[rows], p, most_harmonics(p, size)) for p in periods]
+        fits = _Autoregressions(values[:, rows], values[:, timeline.before[rows]], members)
+        degree, *counts = fits.choose(blocks)
+        harmonics = {p: ceil(k / 2) for p, k in zip(periods, counts, strict=True) if k}
+        return cls(clock, degree, harmonics, _members(parts))
 
-    def anomalies(self, table: Table, series: Ints | None) -> Floats:
-        """Return the columns less these curves and, if given, the level of each ``series``.
-
-        Counts and categories stay as they are.
-        """
-        values = table.values.copy()
-        if series is None and not self.degree and not self.harmonics:
+    def anomalies(self, values: Floats, levels: Ints) -> Floats:
+        """Return the columns less these curves, and less a mean for each of the ``levels``."""
+        if not self.degree and not self.harmonics:
             return values
         seasons = [waves(self.clock, p, count) for p, count in self.harmonics.items()]
-        terms = np.hstack([_powers(self.clock, self.degree), *seasons])
-        levels = np.zeros_like(self.clock) if series is None else series
-        for j in filter(lambda j: _is_measured(table, j), range(table.n_columns)):
+        terms, values = np.hstack([powers(self.clock, self.degree), *seasons]), values.copy()
+        by_gaps: dict[bytes, list[int]] = {}
+        for j, column in enumerate(values):
+            by_gaps.setdefault(np.isnan(column).tobytes(), []).append(j)
+        for columns in by_gaps.values():
             for part in self.parts:
-                if len(rows := part[~np.isnan(values[j, part])]):
-                    both = pd.DataFrame(np.c_[values[j, rows], terms[rows]])
-                    centred = (both - both.groupby(levels[rows]).transform("mean")).to_numpy()
-                    values[j, rows] = residuals(centred[:, 0], centred[:, 1:])
+                if len(rows := part[~np.isnan(values[columns[0], part])]):
+                    cells = np.ix_(columns, rows)
+                    sides = (
+                        _centred(side, levels[rows]) for side in (values[cells].T, terms[rows])
+                    )
+                    values[cells] = residuals(*sides).T
         return values
 
     def controls(self) -> dict[str, Floats]:
-        """Return coarse stretches of time and phases, for the tests to hold fixed.
+        """Return coarse stretches of time, and phases, for the tests to hold fixed.
 
-        They account for a changing spread, and for counts and categories. Finer ones would take up
-        each series' own memory.
+        Finer ones would take up each series' own memory.
         """
-        seasons = {
+        phases = {
             f"season of {p:.4g}": self.clock % p * min(p, PHASES) // p for p in self.harmonics
         }
         if not self.degree:
-            return seasons
+            return phases
         rank = pd.Series(self.clock).rank(method="min").to_numpy() - 1
-        return {"time": rank * ceil(len(rank) ** (1 / 3)) // len(rank)} | seasons
+        return {"time": rank * ceil(len(rank) ** (1 / 3)) // len(rank)} | phases
 
 
 @dataclass(frozen=True)
-class _Selection:
-    """Regressions of each series (a row of ``now``) on its ``last`` value and terms of time."""
+class _Autoregressions:
+    """Regressions of each row of ``now`` on its ``last`` values and on terms of time."""
 
     now: Floats
     last: Floats
     parts: list[Ints]
 
-    def counts(self, blocks: list[Floats]) -> tuple[list[int], float]:
-        """Return how many of each block's first terms some series needs, and the fit's BIC."""
-        n, size = self.now.shape[1], len(self.now)
-        price = len(self.parts) * log(n)
-        blocks = list(blocks)
-        for k, block in enumerate(blocks):
-            others = np.hstack([np.ones((n, 1)), *blocks[:k], *blocks[k + 1 :]])
-            costs = self._deviances(others, block) + price * np.arange(block.shape[1] + 1)[:, None]
-            # Any one of the series could be chosen by chance.
-            costs[1:] += 2 * log(size)
-            count = int(costs.argmin(axis=0).max())
-            blocks[k] = block[:, :count]
-        terms = 1 + sum(block.shape[1] for block in blocks)
-        cost = self._deviances(others, blocks[-1])[-1].sum() + size * price * terms
-        return [block.shape[1] for block in blocks], float(cost)
+    def choose(self, blocks: list[Floats]) -> list[int]:
+        """Return how many of each block's first terms some column needs.
 
-    def _deviances(self, base: Floats, block: Floats) -> Floats:
-        """Return n log(residual sum of squares), by the number of the block's terms and series."""
-        sums = np.zeros((3, block.shape[1] + 1, len(self.now)))
+        Each is fitted beside what is left of the others.
+        """
+        size, n = self.now.shape
+        price, blocks = log(n) + PART_PRICE * (len(self.parts) - 1), list(blocks)
+        for k in range(len(blocks)):
+            costs = self._deviances([*blocks[:k], *blocks[k + 1 :]], blocks[k])
+            costs += price * np.arange(len(costs))[:, None]
+            costs[1:] += 2 * log(size)  # Any one of the columns could gain by chance.
+            blocks[k] = blocks[k][:, : costs.argmin(axis=0).max()]
+        return [block.shape[1] for block in blocks]
+
+    def _deviances(self, fitted: list[Floats], block: Floats) -> Floats:
+        """Return deviances, by the number of the block's terms and by column."""
+        size, n = self.now.shape
+        base, sums = np.hstack([np.ones((n, 1)), *fitted]), np.zeros((3, block.shape[1] + 1, size))
         for rows in self.parts:
-            x, z = (residuals(side[:, rows].T, base[rows]) for side in (self.now, self.last))
-            terms, triangle = np.linalg.qr(residuals(block[rows], base[rows]))
+            sides = np.c_[self.now[:, rows].T, self.last[:, rows].T, block[rows]]
+            x, z, terms = np.split(residuals(sides, base[rows]), [size, 2 * size], axis=1)
+            terms, triangle = np.linalg.qr(terms)
             terms = terms * (np.abs(np.diag(triangle)) > 1e-6)
             a, b = terms.T @ x, terms.T @ z
-            for total, whole, taken in zip(
-                sums, (x * x, x * z, z * z), (a * a, a * b, b * b), strict=True
-            ):
-                total += whole.sum(axis=0)
-                total[1 : len(taken) + 1] -= taken.cumsum(axis=0)
-        n, (xx, xz, zz) = self.now.shape[1], sums
-        return np.asarray(n * np.log(np.maximum(xx - xz**2 / (zz + 1e-9), 0) / n + 1e-12))
+            sums += np.array([x * x, x * z, z * z]).sum(axis=1, keepdims=True)
+            sums[:, 1 : len(a) + 1] -= np.array([a * a, a * b, b * b]).cumsum(axis=1)
+        xx, xz, zz = sums / n
+        # With n in place of the degrees of freedom, short series would seem to need every term.
+        freedom = max(n - len(self.parts) * (base.shape[1] + block.shape[1]), 1)
+        return np.asarray(freedom * np.log(np.maximum(xx - xz**2 / (zz + 1e-14), 0) + 1e-14))
 
 
-def _parts(series: Ints) -> list[Ints]:
+def _members(series: Ints) -> list[Ints]:
     order = np.argsort(series, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(series[order])) + 1)
-
-
-def _powers(clock: Ints, degree: int) -> Floats:
-    """Return Legendre's polynomials of the time, without the constant."""
-    scaled = 2 * (clock - clock.min()) / max(np.ptp(clock), 1) - 1
-    return np.asarray(np.polynomial.legendre.legvander(scaled, degree)[:, 1:])
 
 
 def _is_measured(table: Table, j: int) -> bool:
@@ -154,14 +160,13 @@ def _is_measured(table: Table, j: int) -> bool:
     return bool(spread_out and not table.categorical[j])
 
 
-def _signals(table: Table, timeline: Timeline) -> Floats:
-    """Return each column, and the rank of the size of its last change, with unit variance.
+def _centred(columns: Floats, levels: Ints) -> Floats:
+    frame = pd.DataFrame(columns)
+    return np.asarray(columns - frame.groupby(levels).transform("mean").to_numpy(float))
 
-    A missing value takes the one before it.
-    """
+
+def _standardised(values: Floats, timeline: Timeline) -> Floats:
+    """Scale centred columns to unit variance. A missing value takes the one before it."""
     order = np.lexsort((timeline.step, timeline.series))
-    levels = pd.DataFrame(table.values[:, order].T)
-    sizes = levels.diff().abs()[timeline.before[order] >= 0].rank()
-    both = pd.concat([levels.ffill().bfill(), sizes.fillna(sizes.mean())], axis=1)
-    standardised = ((both - both.mean()) / both.std()).fillna(0)
-    return np.asarray(standardised.to_numpy()[np.argsort(order)].T)
+    frame = pd.DataFrame(values.T[order]).ffill().bfill()
+    return np.asarray((frame / frame.std()).fillna(0).to_numpy(float)[np.argsort(order)].T)
