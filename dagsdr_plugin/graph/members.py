@@ -55,15 +55,15 @@ class Independences:
     def separator(self, a: int, b: int) -> tuple[int, ...] | None:
         """Return a set that separates a from b but for an edge between them, or None.
 
-        Without hidden nodes it is the parents of the later end, so the independences are the
-        ordered Markov property, pair by pair. If either end could be the later, the smaller set
-        gives the more exact test.
+        Without hidden nodes it is the parents of the later end, as in the ordered Markov property.
+        If either end could be the later it is the parents of both (Shipley, 2000). A missing edge
+        then shows most strongly in the test of its own ends, whichever way it points.
         """
         ways = [(u, v) for u, v in ((a, b), (b, a)) if u not in self.ancestors[v]]
         sets = [given for way in ways if (given := self._blanket(*way)) is not None]
-        return min(sets, key=len, default=None)
+        return tuple(sorted(set().union(*sets))) if sets else None
 
-    def _blanket(self, node: int, other: int) -> tuple[int, ...] | None:
+    def _blanket(self, node: int, other: int) -> set[int] | None:
         """Return the observed nodes that border on ``node`` in the moral graph of both's ancestors.
 
         If any set separates the two, this one does (Tian, Paz and Pearl, 1998).
@@ -80,4 +80,4 @@ class Independences:
                     near |= {child} | self.parents[child] - (direct if child == node else set())
             stack += near - seen - self.observed
             seen |= near
-        return None if other in seen else tuple(sorted(seen & self.observed - {node}))
+        return None if other in seen else seen & self.observed - {node}
