@@ -1,6 +1,13 @@
-"""From the blocks' moments to one p-value: chi-square tails, joined by the Cauchy rule."""
+"""Null distributions of a block's statistic, and the rule that joins the blocks.
+
+A *cell* is one sum T of products of features, with variance V. Its *jump* is its third cumulant
+over V. A count of coincidences between two rare events moves in steps of that size, so T is taken
+to be a centred Poisson count times its jump. As the jump goes to 0 that is the normal distribution.
+"""
 
 import math
+
+import numpy as np
 
 from ..arrays import Floats
 from ..numerics.jit import compiled
@@ -9,10 +16,13 @@ from ..numerics.jit import compiled
 P_CAP = 0.9
 # The cap, and the blocks' overlap, make the Cauchy p-value too small by about this factor.
 CALIBRATION = 1.08
-# Above the first figure the factor rises at this slope, which makes null p-values uniform.
-BULK, BULK_SLOPE = 0.2, 0.15
-# A p-value of exactly 1 is kept for a variable that is constant, or that S determines.
-LARGEST_P = 0.999
+# A cell that expects this many coincidences has half weight in its block. Pearson's statistic
+# gives it full weight, and is then ruled by chance coincidences in its rarest cells.
+SPARSE_COUNT = 0.5
+# Below this p-value a single cell's chance of reaching the statistic alone is taken into account.
+FAR_TAIL = 0.05
+# A block other than the linear one sets the strength only by a lead of so many standard errors.
+STRENGTH_LEAD = 3.0
 PRECISION = 1e-15
 
 
@@ -46,19 +56,78 @@ def chi2_tail(freedom: float, quantile: float) -> float:
 
 
 @compiled
-def combine(pvalues: Floats, weights: Floats, boost: float) -> tuple[float, float]:
-    """Return the Cauchy statistic and its p-value, with the first weight times ``boost``.
+def cell_tail(z: float, skewness: float) -> float:
+    """Return the two-sided p-value of one cell, from T / sqrt(V) and jump / sqrt(V).
 
-    A negative p-value marks a block that does not apply.
+    On the long side of the distribution z squared gives way to the Poisson deviance
+    ``2 (k log(k / m) - k + m)``, with mean ``m = 1 / skewness^2`` and ``k = m (1 + z skewness)``.
+    That is the exponent of the saddlepoint approximation (Daniels 1954).
+    """
+    deviance, excess = z * z, z * skewness
+    if excess > 1e-5:  # Below it the formula cancels, and is z squared.
+        deviance = 2 * ((1 + excess) * math.log1p(excess) - excess) / skewness**2
+    return math.erfc(math.sqrt(deviance / 2))
+
+
+@compiled
+def damping(variance: float, jump: float) -> float:
+    """Return a cell's weight, ``m / (m + SPARSE_COUNT)`` for its Poisson mean m."""
+    return variance / (variance + SPARSE_COUNT * jump * jump)
+
+
+@compiled
+def block_tail(t: float, scales: Floats, shares: Floats, skewness: Floats) -> float:
+    """Return the p-value of t, a weighted sum over cells of ``T^2 - jump T - V``.
+
+    Correlated cells are treated as fewer independent ones: each counts as its share of a degree
+    of freedom, of the form ``scale (z^2 - skewness z - 1)``. For a Poisson count that has mean 0,
+    variance ``2 scale^2`` and third cumulant ``(8 + 4 skewness^2) scale^3``. The tail is that of
+    the shifted chi-square with the same three cumulants (Pearson 1959).
+    """
+    second = third = 0.0
+    for c in range(len(scales)):
+        second += shares[c] * scales[c] ** 2
+        third += shares[c] * scales[c] ** 3 * (1 + skewness[c] ** 2 / 2)
+    freedom = second * (second / third) ** 2
+    pvalue = chi2_tail(freedom, freedom + t * second / third)
+    if pvalue >= FAR_TAIL or t <= 0:
+        return max(pvalue, FAR_TAIL)
+    # A squared count has a heavier tail than any chi-square. Far out, the likeliest way to a
+    # large sum is one large term.
+    alone = 0.0
+    for c in range(len(scales)):
+        if shares[c] > 0:
+            half = abs(skewness[c]) / 2
+            alone += shares[c] * cell_tail(half + math.sqrt(half**2 + 1 + t / scales[c]), 2 * half)
+    return max(pvalue, min(alone, FAR_TAIL))
+
+
+@compiled
+def combine(pvalues: Floats, weights: Floats) -> tuple[float, float]:
+    """Return the Cauchy statistic, ``sum w cot(pi p) / sum w``, and its p-value (Liu and Xie 2020).
+
+    NaN marks a block that does not apply. If none applies both results are NaN.
     """
     total = weight = 0.0
     for b in range(len(pvalues)):
         if pvalues[b] >= 0:
-            share = weights[b] if b else weights[b] * boost
-            total += share / math.tan(math.pi * min(max(pvalues[b], 1e-300), P_CAP))
-            weight += share
+            total += weights[b] / math.tan(math.pi * min(max(pvalues[b], 1e-300), P_CAP))
+            weight += weights[b]
     if weight == 0:
-        return 0.0, 1.0
-    pvalue = math.atan2(weight, total) / math.pi
-    factor = CALIBRATION + BULK_SLOPE * max(pvalue - BULK, 0.0)
-    return total / weight, min(factor * pvalue, LARGEST_P)
+        return np.nan, np.nan
+    return total / weight, CALIBRATION * math.atan2(weight, total) / math.pi
+
+
+@compiled
+def strength(squares: Floats, errors: Floats) -> float:
+    """Return the root of the surest of the blocks' estimates of a squared correlation.
+
+    The largest estimate would be mostly noise, so each is first lowered by a multiple of its
+    standard error. The linear block is given an error of 0. NaN marks a block that does not apply.
+    """
+    surest, chosen = -np.inf, 0.0
+    for b in range(len(squares)):
+        bound = squares[b] - STRENGTH_LEAD * errors[b]
+        if bound > surest:
+            surest, chosen = bound, squares[b]
+    return math.sqrt(min(max(chosen, 0.0), 1.0))
