@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
 from ..data.table import Columns, Rows, Table
-from .adaptive import AdaptiveProcedure
+from .discrete import DiscreteProcedure
 from .memo import Memo
 from .result import Outcome, Status
 
@@ -117,6 +117,11 @@ class PaperProcedure:
         n_permutations: int | None,
         seed: int,
     ) -> None:
+        if table.groups is not None:
+            raise ValueError(
+                "procedure='paper' permutes single rows, so it cannot take groups. Use the "
+                "default, procedure='adaptive'"
+            )
         if table.n_rows > MAX_ROWS:
             raise ValueError(
                 f"procedure='paper' takes at most {MAX_ROWS} rows and the data have "
@@ -125,7 +130,7 @@ class PaperProcedure:
         if n_clusters is not None and 2 * n_clusters > table.n_rows:
             raise ValueError(f"n_clusters must be at most half of the {table.n_rows} rows")
         self.table, self.memo, self.n_clusters, self.seed = table, memo, n_clusters, seed
-        self._default = AdaptiveProcedure(table, memo)
+        self._default = DiscreteProcedure(table, memo)
         self.dim = dim or DEFAULT_DIM
         self.n_permutations = n_permutations or DEFAULT_PERMUTATIONS
 
@@ -137,6 +142,8 @@ class PaperProcedure:
         x_points, y_points = of_columns(self._points, x, rows), of_columns(self._points, y, rows)
         if not x_points.size or not y_points.size:
             return Outcome(0.0, 1.0, predictors.T, predictors.T, Status.CONSTANT, 0.0)
+        # Random numbers are dealt to the rows in an order that their content sets.
+        dealt = self.table.select(x + y + given, self.table.mask(rows)).canonical_rows()
         orders = self.memo(self._orders, n)
         if of_columns(self._points, given, rows).size:
             both = of_columns(self._spectrum, x + y, rows)
@@ -147,10 +154,10 @@ class PaperProcedure:
             reduced = spectrum(predictors)
             removed = reduced.vectors[:, : reduced.leading()]  # Equation 21.
             first -= removed @ (removed.T @ first)  # Equation 17.
-            orders = self.within_clusters(predictors, orders)
+            orders = self.within_clusters(predictors[dealt], orders)
         else:
             first, second = (of_columns(self._spectrum, part, rows).features() for part in (x, y))
-        norms = ccco_norms(first, second, orders)
+        norms = ccco_norms(first[dealt], second[dealt], orders)
         # The first order is the observed one. Equal norms count, whatever their last digits.
         pvalue = np.count_nonzero(norms >= norms[0] * (1 - 1e-9)) / len(norms)
         # The paper's norm has no scale, so the status and the strength are the default's.

@@ -16,10 +16,12 @@ def test_matches_the_dense_equations(rng, width, dim):
     data = dense.standardise(data)
     u = dense.gsir(data[:, :2], data[:, 2:], dim) if width else np.empty((70, 0))
     np.testing.assert_allclose(np.abs(result.sufficient_predictors[0]), np.abs(u), atol=1e-3)
-    orders = tester.procedure._orders(70)
+    place = tester.table.canonical_order().index
+    pair = sorted([0, 1], key=place)
+    dealt = tester.table.select([*pair, *sorted(range(2, 2 + width), key=place)]).canonical_rows()
+    (x, y), u, orders = data[dealt][:, pair].T, u[dealt], tester.procedure._orders(70)
     if width:
-        orders = tester.procedure.within_clusters(result.sufficient_predictors[0], orders)
-    x, y = (data[:, j] for j in sorted([0, 1], key=tester.table.digests.__getitem__))
+        orders = tester.procedure.within_clusters(result.sufficient_predictors[0][dealt], orders)
     observed, *shuffled = (dense.statistic(x, y, u, order) for order in orders)
     assert result.statistic == pytest.approx(observed, rel=1e-3)
     assert result.pvalue == (1 + sum(value >= observed for value in shuffled)) / 40
@@ -47,3 +49,8 @@ def test_options_take_effect(collider):
 def test_refuses_long_tables_and_points_to_the_default(rng):
     with pytest.raises(ValueError, match=f"at most {MAX_ROWS} rows.*adaptive"):
         SDRCCCO(rng.normal(size=(MAX_ROWS + 1, 3)), procedure="paper")
+
+
+def test_refuses_groups(rng):
+    with pytest.raises(ValueError, match="cannot take groups"):
+        ci_test(*rng.normal(size=(2, 60)), groups=np.arange(60) // 2, procedure="paper")
