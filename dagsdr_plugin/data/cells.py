@@ -35,7 +35,7 @@ def sheet_cells(path: Path, sheet: str | None, header: bool | None) -> Cells:
     """Read the sheet that is named, or else the first that is large enough to be a table."""
     with pd.ExcelFile(path) as book:
         for name in [sheet] if sheet else book.sheet_names:
-            frame = book.parse(name, header=None, dtype=str, na_filter=False).fillna("")
+            frame = pd.read_excel(book, name, header=None, dtype=str, na_filter=False).fillna("")
             if len(frame) > MIN_ROWS and frame.shape[1] > 1:
                 break
     check_size(*frame.shape)
@@ -78,6 +78,8 @@ def text_cells(path: Path, encoding: str, header: bool | None, excluded: int) ->
     lines = lines[~np.isin(lines, [row.number for row in uneven])]
     last = lines[np.asarray(table.columns[0]) != ""].max(initial=0) if uneven else 0
     for row in uneven:
+        if row.text.count("\n") > 1:
+            raise ValueError(f"line {row.number} runs on into the next ones; check its quotes")
         blank = not row.text.strip(separator + " \x1a") or row.text.startswith("#")
         footnote = row.number > last and row.actual_columns <= width / 2
         if not blank and not footnote:

@@ -66,7 +66,7 @@ def _day_comes_first(cells: pd.Series, dayfirst: bool | None) -> bool:
 
 
 def _seconds(text: pd.Series) -> pd.Series:
-    parts = text.str.extract(r"(\d+):(\d+):?([\d.]*\d)? ?([ap]?)")
+    parts = text.astype(object).str.extract(r"(\d+):(\d+):?([\d.]*\d)? ?([ap]?)")
     hours, minutes, seconds = (parts[k].astype(float) for k in range(3))
     hours = hours.where(parts[3] == "", hours % 12 + 12 * (parts[3] == "p"))
     total = 3600 * hours + 60 * minutes + seconds.fillna(0)

@@ -20,8 +20,10 @@ _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|index|key|row|no|nr)|unnamed: \d+)|
 _TIME = re.compile(r"(?i)(.*[\W_])?(year|month|week|day|date|time|age|dose|t)s?([\W_].*)?")
 
 
-def fingerprint(source: Source, rows: Any = slice(None)) -> str:
-    """Return the hash of some rows of the user's whole table."""
+def table_fingerprint(table: Table, rows: Any = slice(None)) -> str:
+    """Return the hash of the input that a table came from, or of some rows of that input."""
+    if (source := table.source) is None:
+        return table.select(range(table.n_columns), rows).digest
     columns = (_column(source, j) for j in range(len(source.columns)))
     return _joined(column_digest(_numbered(v, kind)[rows], kind) for v, kind in columns)
 
@@ -45,11 +47,6 @@ def search_fingerprint(source: Source) -> str:
             group[1] = True
             kept.append((values, kind))
     return _joined(sorted(column_digest(*column) for column in kept))
-
-
-def table_fingerprint(table: Table) -> str:
-    """Return the hash of the input that a table came from, or else of the table itself."""
-    return table.digest if table.source is None else fingerprint(table.source)
 
 
 def _joined(digests: Iterable[bytes]) -> str:

@@ -5,29 +5,34 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from ..analysis.discover import named_table
+from ..analysis.inputs import named_table
 from ..arrays import Ints
-from ..data.table import MIN_ROWS, Table, column_index
+from ..data.fingerprint import table_fingerprint
+from ..data.inputs import column_index
+from ..data.limits import MIN_ROWS, check_size
+from ..data.table import Table
+from ..graph.drawn import ARROW, LINE
+from ..graph.formats import read_graph
 from ..graph.graphs import Graph
-from ..independence.tester import check_integer
+from ..independence.options import check_integer
 from .models import simulate
 
 CELL = ["model", "n", "p", "neighbours"]
 
 
 class DataSet(NamedTuple):
-    """A table, its true DAG, and the columns of ``results.csv`` that identify it."""
+    """A table, its true graph, its hash, and the columns of ``results.csv`` that identify it."""
 
     label: dict[str, Any]
     table: Table
     dag: Ints
+    digest: str
 
 
-def _data_set(cell: tuple[Any, ...], repeat: int, table: Table, dag: Ints) -> DataSet:
-    label = dict(zip(CELL, cell, strict=True)) | {"repeat": repeat, "data_hash": table.digest[:16]}
-    return DataSet(label, table, dag)
+def _data_set(cell: tuple[Any, ...], repeat: int, table: Table, dag: Ints, digest: str) -> DataSet:
+    label = dict(zip(CELL, cell, strict=True)) | {"repeat": repeat, "data_hash": digest[:16]}
+    return DataSet(label, table, dag, digest)
 
 
 def listed(value: Any) -> list[Any]:
@@ -43,9 +48,11 @@ def simulated(
     for cell in product(listed(model), sizes, widths, map(float, listed(neighbours))):
         if not 0 < cell[3] <= cell[2] - 1:
             raise ValueError(f"neighbours must be above 0 and at most p - 1; got {cell[3]:g}")
+        check_size(cell[1], cell[2])
         for repeat in range(repeats):
             data, dag = simulate(cell[0], cell[1], cell[2], cell[3], seed * 2**20 + repeat)
-            yield _data_set(cell, repeat, Table.from_data(data), dag)
+            table = Table.from_data(data)
+            yield _data_set(cell, repeat, table, dag, table_fingerprint(table))
 
 
 def subsampled(
@@ -54,7 +61,7 @@ def subsampled(
     """Yield subsamples of ``n`` rows without replacement; the whole table once if n is None."""
     table = named_table(data, categorical)
     dag = _reference(edges, table)
-    neighbours = round(2 * int(dag.sum()) / len(dag), 2)
+    neighbours = round(int((dag | dag.T).sum()) / len(dag), 2)
     for size in listed(table.n_rows if n is None else n):
         if check_integer("n", size, MIN_ROWS) > table.n_rows:
             raise ValueError(f"n is {size}, but the table has {table.n_rows} rows")
@@ -62,19 +69,22 @@ def subsampled(
             rng = np.random.default_rng([seed, size, repeat])
             rows = np.sort(rng.choice(table.n_rows, size, replace=False))
             sample = table.select(range(table.n_columns), rows)
-            yield _data_set(("table", size, len(dag), neighbours), repeat, sample, dag)
+            cell = "table", size, len(dag), neighbours
+            yield _data_set(cell, repeat, sample, dag, table_fingerprint(table, rows))
 
 
 def _reference(edges: Any, table: Table) -> Ints:
+    """Return the adjacency matrix of the user's graph, with both entries set if undirected."""
     if edges is None:
         raise ValueError("edges: give the reference graph as (cause, effect) pairs")
-    graph = Graph(table.n_columns)
-    for edge in edges.to_numpy()[:, :2].tolist() if isinstance(edges, pd.DataFrame) else edges:
-        if isinstance(edge, str) or len(edge) != 2:
-            raise ValueError(f"edges must be (cause, effect) pairs; got {edge!r}")
-        a, b = (column_index(end, table.names, "edges") for end in edge)
-        if a == b or b in graph.parents[a] or not graph.direct(a, b):
+    arrows, lines = Graph(table.n_columns), np.zeros((table.n_columns,) * 2, int)
+    for first, mark, second in read_graph(edges, table.names).edges:
+        a, b = (column_index(end, table.names, "edges") for end in (first, second))
+        if mark not in (ARROW, LINE):
+            raise ValueError(f"edges: cannot score {first} {mark} {second}, only --> and ---")
+        if a == b or (mark == ARROW and (b in arrows.parents[a] or not arrows.direct(a, b))):
             raise ValueError(
-                f"edges: {edge[0]!r} -> {edge[1]!r} closes a cycle; the scores need a DAG"
+                f"edges: {first!r} -> {second!r} closes a cycle; the scores need a DAG"
             )
-    return graph.adjacency()
+        lines[a, b] = lines[b, a] = mark == LINE
+    return arrows.adjacency() | lines

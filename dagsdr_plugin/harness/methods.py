@@ -14,7 +14,7 @@ from .. import r
 from ..analysis.discover import discover
 from ..arrays import Ints
 from ..data.table import Table
-from ..execution.runner import one_thread
+from ..execution.worker import one_thread
 from ..files import FORMULA_STARTS
 from ..hosts.causal_learn import SDRCCCO
 from ..independence.correlation import correlation_matrix
@@ -23,7 +23,9 @@ from ..r import session
 from .models import simulate
 
 PAPER_METHODS = ("A", "B", "C", "D", "D-paper")
-R_ENGINE, PYTHON_ENGINE = "pcalg", "causal-learn"
+R_ENGINE, PYTHON_ENGINE, OWN_ENGINE = "pcalg", "causal-learn", "dagsdr"
+# The `test` of every method that uses this package's starts with this.
+OWN_TEST = "sdrccco"
 
 # The adjacency matrix, and the number of tests asked for.
 Estimate = tuple[Ints, float]
@@ -85,8 +87,8 @@ def _in_r(host: str, options: dict[str, Any] | None, table: Table, alpha: float)
     return graph.adjacency, graph.n_tests
 
 
-def _discover(refine: bool, table: Table, alpha: float) -> Estimate:
-    result = discover(table, alpha, refine=refine, progress=False)
+def _discover(options: dict[str, Any], table: Table, alpha: float) -> Estimate:
+    result = discover(table, alpha, progress=False, **options)
     return result.adjacency, result.n_tests
 
 
@@ -100,11 +102,17 @@ def _users(function: Callable[..., Any], table: Table, alpha: float) -> Estimate
 
 def _known(engine: str) -> dict[str, Method]:
     tests = {"A": "fisherz", "B": "fisherz on ranks", "C": "kci", "RCIT": "rcit"}
-    tests |= {"D": "sdrccco", "D-paper": "sdrccco paper dim=1"}
+    tests |= {"D": OWN_TEST, "D-paper": f"{OWN_TEST} paper dim=1"}
     methods = [Method(n, PYTHON_ENGINE, t, partial(_causal_learn, n)) for n, t in tests.items()]
+    searches: dict[tuple[str, ...], tuple[str, dict[str, Any]]] = {
+        ("order", "discover"): ("order search", {}),
+        ("pc",): ("PC", {"method": "pc"}),
+        ("pc-refined", "refine"): ("refined PC", {"method": "pc", "refine": True}),
+    }
     methods += [
-        Method(name, "dagsdr", tests["D"], partial(_discover, name == "refine"))
-        for name in ("discover", "refine")
+        Method(name, OWN_ENGINE, f"{OWN_TEST} {search}", partial(_discover, options))
+        for names, (search, options) in searches.items()
+        for name in names
     ]
     if engine == R_ENGINE:
         gauss, kernel = {"indep_test": "gaussCItest"}, {"indep_test": "kernelCItest"}
@@ -167,6 +175,7 @@ def warm_up(method: Method) -> None:
 
 def timed(method: Method, table: Table, alpha: float, seed: int) -> tuple[Ints, float, float]:
     """Return a method's graph, number of tests and seconds. Runs in a worker process."""
+    warm_up(method)  # joblib replaces a worker that has grown, and the new one is cold.
     np.random.seed(seed)  # noqa: NPY002 - KCI and RCIT draw from the global state.
     with one_thread():
         start = time.perf_counter()

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ..independence.store import STATISTIC_VERSION
 from .datasets import CELL
+from .methods import OWN_TEST
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +32,8 @@ class Comparison:
     Attributes
     ----------
     results : DataFrame
-        A row per method and data set, as in ``results.csv``.
+        A row per method and data set, as in ``results.csv``. Where one method has rows from two
+        versions of the statistic, the summary and the plot keep them apart.
     """
 
     results: pd.DataFrame
@@ -38,7 +41,7 @@ class Comparison:
     @property
     def baseline(self) -> str:
         """The method that differences are taken from: D if it ran, or else the first."""
-        methods = list(self.results["method"])
+        methods = list(self._marked()["method"])
         return BASELINE if BASELINE in methods else str(methods[0])
 
     def summary(self) -> pd.DataFrame:
@@ -47,7 +50,7 @@ class Comparison:
         ``shd_diff`` and ``skeleton_auc_diff`` are paired differences from the baseline on the
         same data sets, with the standard errors of their means.
         """
-        results, keys = self.results, [*CELL, "repeat"]
+        results, keys = self._marked(), [*CELL, "repeat"]
         base = results.loc[results["method"] == self.baseline, [*keys, *PAIRED]]
         both = results.merge(base, on=keys, how="left", suffixes=("", "_base"))
         both["done"] = both["status"] == "ok"
@@ -63,10 +66,10 @@ class Comparison:
         """Draw the paper's box plots of SHD, a panel for each model, size and density."""
         from matplotlib.figure import Figure
 
-        cells = list(self.results.groupby(CELL, sort=False))
+        cells = list(self._marked().groupby(CELL, sort=False))
         across = min(len(cells), 3)
         down = -(-len(cells) // across)
-        width = max(3.2, 0.65 * self.results["method"].nunique())
+        width = max(3.2, 0.65 * max(cell["method"].nunique() for _, cell in cells))
         figure = Figure(figsize=(width * across, 2.5 * down), layout="constrained")
         for k, ((model, n, p, neighbours), cell) in enumerate(cells):
             ax = figure.add_subplot(down, across, k + 1)
@@ -78,6 +81,20 @@ class Comparison:
             ax.set_title(f"{model}, n = {n}, p = {p}, {neighbours:g} neighbours", fontsize=9)
             ax.set_ylabel("SHD")
         return figure
+
+    def _outdated(self) -> pd.DataFrame:
+        """Return the rows that another version of this package's test made."""
+        rows = self.results
+        versions = rows.get("statistic", STATISTIC_VERSION)
+        return rows[rows["test"].str.startswith(OWN_TEST) & (versions != STATISTIC_VERSION)]
+
+    def _marked(self) -> pd.DataFrame:
+        """Return the results, with its version in the name of a method that has several."""
+        rows = self.results.copy()
+        for k, row in self._outdated().iterrows():
+            if self.results.loc[self.results["method"] == row.method, "statistic"].nunique() > 1:
+                rows.loc[k, "method"] = f"{row.method} (v{row.statistic})"
+        return rows
 
     def __repr__(self) -> str:
         summary = self.summary()
@@ -98,6 +115,12 @@ class Comparison:
         lines.append(
             f"Mean (sd). A diff is the paired difference from {self.baseline} (its standard error)."
         )
+        if len(outdated := self._outdated()):
+            for (method, version), rows in outdated.groupby(["method", "statistic"]):
+                lines.append(
+                    f"{method}: {len(rows)} runs are from version {version} of the statistic, "
+                    f"which is now {STATISTIC_VERSION}. Delete their rows to run them again."
+                )
         stopped = self.results[self.results["status"] != "ok"]
         for (method, status), rows in stopped.groupby(["method", "status"]):
             lines.append(f"{method}: {len(rows)} {status} ({rows['error'].iloc[0]})")

@@ -1,5 +1,6 @@
 """``compare``: every method on every data set, in parallel, saved as it goes."""
 
+import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
@@ -14,7 +15,8 @@ from joblib import effective_n_jobs
 
 from ..analysis.discover import check_alpha
 from ..files import replacing
-from ..independence.tester import check_integer
+from ..graph.scores import score
+from ..independence.options import check_integer
 from ..progress import progress_bar
 from ..r import MissingRError
 from .datasets import DataSet, simulated, subsampled
@@ -30,7 +32,6 @@ from .methods import (
     warm_up,
 )
 from .report import Comparison
-from ..graph.scores import score
 from .workers import Worker
 
 ALPHA_GRID = (0.001, 0.01, 0.05, 0.2)
@@ -67,9 +68,9 @@ def compare(
     repeats : int
         Data sets for each combination.
     methods : list or dict
-        Names among ``A``, ``B``, ``C``, ``D``, ``D-paper``, ``RCIT``, ``discover``, ``refine`` and,
-        in R, ``C-hsic`` and ``kpc``; or functions ``f(data, alpha)`` that return an adjacency
-        matrix. A dict's keys are the labels.
+        Names among ``A``, ``B``, ``C``, ``D``, ``D-paper``, ``RCIT``; ``order``, ``pc`` and
+        ``pc-refined``, the searches of ``discover``; and, in R, ``C-hsic`` and ``kpc``. Or
+        functions ``f(data, alpha)`` that return an adjacency matrix. A dict's keys are the labels.
     engine : {"auto", "r", "python"}
         By default R is used where pcalg and kpcalg are installed.
     alpha : float
@@ -77,8 +78,8 @@ def compare(
     alpha_grid : list of float
         The levels of the ROC areas. Each costs another run; ``()`` leaves the areas out.
     data, edges, categorical : optional
-        Your own table in place of a model, and its reference DAG as (cause, effect) pairs. Each
-        data set is then ``n`` of its rows.
+        Your own table in place of a model, and its reference graph: (cause, effect) pairs, or
+        any form or file that ``check_graph`` reads. Each data set is then ``n`` of its rows.
     seed : int
         Seeds the data sets.
     n_jobs : int, optional
@@ -87,7 +88,7 @@ def compare(
         Seconds for one run. A run that passes it, or fails, is recorded as such.
     out : path, optional
         A folder for ``results.csv``, ``settings.json`` and ``shd.png``. A second call resumes,
-        and may add methods or repeats; other settings are refused.
+        and may add methods or repeats; other settings are refused. Calls may share it at once.
     progress : bool
         Show a bar on standard error.
 
@@ -117,6 +118,8 @@ def compare(
     else:
         raise ValueError("give either a model, or data with its edges")
     with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")  # It was replaced.
         workers = [stack.enter_context(Worker()) for _ in range(effective_n_jobs(n_jobs))]
         chosen = _engine(engine, workers[0])
         resolved = resolve(methods, chosen)
@@ -185,7 +188,7 @@ def _run_one(
     row |= {"alpha": alpha, "status": "ok"} | dict.fromkeys(score(data_set.dag, data_set.dag), nan)
     row |= {"seconds": nan, "n_tests": nan, "error": ""}
     arguments = (method, data_set.table)
-    seed = int(data_set.label["data_hash"][:8], 16)
+    seed = data_set.label["repeat"]
     try:
         worker.call(None, warm_up, method)
         estimate, tests, seconds = worker.call(limit, timed, *arguments, alpha, seed)

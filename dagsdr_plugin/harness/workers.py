@@ -1,12 +1,16 @@
-"""Worker processes that can be killed when a method passes its time limit."""
+"""Worker processes that can be killed when a method passes its time limit.
 
+A search's pool cannot serve here: joblib ends all of its workers when one of them dies.
+"""
+
+import os
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from typing import Any, Self, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from ..execution.runner import allow_growth
+from ..execution.worker import tie_to_parent
 
 T = TypeVar("T")
 
@@ -22,7 +26,9 @@ class Worker:
         """Return ``function(*args)`` from the process, or raise what it raised."""
         if self._closed:
             raise KeyboardInterrupt
-        self._executor = self._executor or ProcessPoolExecutor(1, initializer=allow_growth)
+        self._executor = self._executor or ProcessPoolExecutor(
+            1, initializer=tie_to_parent, initargs=(os.getpid(),)
+        )
         future = self._executor.submit(function, *args)
         try:
             result: T = future.result(limit)

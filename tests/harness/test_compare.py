@@ -1,14 +1,19 @@
-import json
 import os
+import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from dagsdr_plugin import compare
+from dagsdr_plugin import compare, discover
 from dagsdr_plugin.cli.main import main
+from dagsdr_plugin.harness.datasets import subsampled
+from dagsdr_plugin.independence.store import STATISTIC_VERSION
 
+STORED = Path(__file__).parents[1] / "stored"
 QUICK = {"n": 80, "p": 4, "engine": "python", "alpha_grid": (), "repeats": 2}
 
 
@@ -67,18 +72,46 @@ def test_resumes_and_refuses_other_settings(tmp_path):
     assert (out / "results.csv").read_bytes() == before
 
 
-def test_a_folder_of_an_earlier_statistic_opens_whole(tmp_path):
-    expected, record = compare(methods="D", out=tmp_path, **QUICK), tmp_path / "settings.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"statistic": 1}))
-    reopened = compare(methods="D", out=tmp_path, **QUICK).results
-    assert reopened.seconds.tolist() == pytest.approx(expected.results.seconds.tolist(), abs=1e-6)
+def test_a_folder_of_the_first_release_opens_whole_and_is_never_averaged_in(tmp_path):
+    out = shutil.copytree(STORED / "comparison", tmp_path / "out")
+    old, frame = pd.read_csv(out / "results.csv"), pd.read_csv(STORED / "table.csv")
+    options = QUICK | {"n": 60, "methods": ["D", "discover"], "out": out}
+    options |= {"data": frame[["a", "b", "c", "site"]], "edges": [("a", "c"), ("b", "c")]}
+    reopened = compare(**options)
+    assert reopened.results.seconds.tolist() == old.seconds.tolist()
+    assert "discover: 2 runs are from version 2" in str(reopened)
+    runs = compare(**options | {"repeats": 3}).summary().runs
+    assert dict(zip(runs.index.get_level_values("method"), runs, strict=True)) == {
+        "D (v2)": 2, "discover (v2)": 2, "D": 1, "discover": 1,
+    }  # fmt: skip
+    saved = pd.read_csv(out / "results.csv")
+    pd.testing.assert_frame_equal(saved[:4][old.columns], old, check_dtype=False)
+    assert saved.statistic.tolist() == [2] * 4 + [STATISTIC_VERSION] * 2
+
+
+def test_two_runs_in_one_folder_lose_no_rows(tmp_path):
+    def run(name):
+        compare(methods={name: lambda data, alpha: np.zeros((4, 4))}, out=tmp_path, **options)
+
+    options = QUICK | {"repeats": 8}
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(run, "ab"))
+    assert sorted(pd.read_csv(tmp_path / "results.csv").method) == ["a"] * 8 + ["b"] * 8
+
+
+def test_the_packages_own_edges_file_reads_back(collider, tmp_path):
+    frame = collider[["a", "c", "d"]].set_axis(["=a", "-b", "'c"], axis=1)
+    found = discover(frame, method="pc")
+    found.save(tmp_path / "edges.csv")
+    reference = next(subsampled(frame, tmp_path / "edges.csv", None, None, 1, 0)).dag
+    assert reference.tolist() == found.adjacency.tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
 
 def test_the_users_table_is_subsampled(collider, tmp_path):
     collider.to_csv(tmp_path / "t.csv", index=False)
     (tmp_path / "e.csv").write_text("cause,effect\na,c\nb,c\nc,d\n")
     command = f"compare --data {tmp_path}/t.csv --edges {tmp_path}/e.csv --n 300 --repeats 3"
-    command += f" --methods discover --engine python --alpha 0.01 --out {tmp_path}/out"
+    command += f" --methods pc --engine python --alpha 0.01 --out {tmp_path}/out"
     assert main(command.split()) == 0
     results = pd.read_csv(tmp_path / "out" / "results.csv")
     assert results.data_hash.nunique() == 3
