@@ -17,8 +17,8 @@ from .selection import Selection
 # Dependence is plain at this correlation of neighbouring rows, if it is also so many standard
 # errors from zero. Two columns with this much inflate a correlation's variance by 13 percent.
 PLAIN, STANDARD_ERRORS = 0.25, 4.0
-# Rows this far apart show what neighbours share only by being in the same stack of rows.
-FAR = 12
+# Most stretches of this many rows lie within one condition of a stacked table.
+STRETCH = 24
 # A column is sorted if this share of its changes from row to row go one way, and dates if that
 # share do: a panel's dates fall back at each new series.
 SORTED, IN_ORDER = 0.9, 0.7
@@ -32,8 +32,8 @@ MOST_ROWS, MOST_TERMS = 20_000, 200
 # this much of some column's variance, at this level of significance.
 FEWEST_GROUPS, SHARED, SIGNIFICANCE = 10, 0.1, 1e-6
 _UNIT = re.compile(
-    r"(?i:(.*[\W_])?(id|subject|subj|person|patient|participant|individual|user|household|animal)"
-    r"([\W_]?(id|no|nr|number|code))?)|.*[a-z]I[Dd]"
+    r"(?i:(.*[\W_])?(id|subject|subj|person|patient|participant|individual|user|household|animal"
+    r"|family|school|class|clinic|hospital|centre|center|cluster|firm)([\W_]?(id|no|nr|number|code))?)|.*[a-z]I[Dd]"
 )
 _REMEDY = (
     "Pass lags=1 or more for a time series, groups= for repeated measures, or lags=0 to say that "
@@ -94,21 +94,25 @@ def _dependent(
     The residuals are from the columns by which the table is sorted or stacked, and from those that
     only restate the date.
     """
-    if len(rows) < 3 * FAR:
+    if len(rows) < STRETCH:
         return []
     part = table.select(columns, rows)
-    ordering = [j for j in range(part.n_columns) if _orders(part, j, dates, rows)]
+    ordering = _ordering(part, None if dates is None else dates[rows])
     rest = [j for j in range(part.n_columns) if j not in ordering]
+    if not rest:
+        return []
     terms = [np.ones(len(rows)), *(term for j in ordering for term in _terms(part, j))]
     design = np.array(terms[: min(MOST_TERMS, len(rows) // 4)]).T
     values = _scores(part.select(rest)).T
     residuals = values - design @ np.linalg.lstsq(design, values, rcond=1e-8)[0]
-
-    def variogram(distance: int) -> Floats:
-        return np.asarray(((residuals[distance:] - residuals[:-distance]) ** 2).mean(axis=0))
-
-    apart = variogram(FAR) if dates is None else 2 * residuals.var(axis=0)
-    correlations = np.where(apart > 1e-9, 1 - variogram(1) / (apart + 1e-300), 0)
+    # A slow drift is dependence too, unless it may come from unlabelled stacks or from a curve of
+    # a sorted column. The median over short stretches does not see those.
+    curves = any(len(np.unique(part.observed(j))) > 4 * COSINES for j in ordering)
+    length = STRETCH if dates is None or curves else len(rows)
+    stretches = residuals[: len(rows) // length * length].reshape(len(rows) // length, length, -1)
+    stretches = stretches - stretches.mean(axis=1, keepdims=True)
+    products = (stretches[:, 1:] * stretches[:, :-1]).sum(axis=1)
+    correlations = np.median(products / ((stretches**2).sum(axis=1) + 1e-6), axis=0) + 1 / length
     # Columns with few rows off their commonest value, or few seen at all, give rough estimates.
     kurtosis = (values**4).mean(axis=0) / ((values**2).mean(axis=0) ** 2 + 1e-300)
     least = np.maximum(PLAIN, STANDARD_ERRORS * np.sqrt(np.maximum(kurtosis / 3, 1) / len(rows)))
@@ -116,23 +120,31 @@ def _dependent(
     return [columns[rest[k]] for k in plain[np.argsort(-np.abs(correlations[plain]))]]
 
 
-def _orders(table: Table, j: int, dates: pd.DatetimeIndex | None, rows: Ints) -> bool:
-    """Tell whether a column sorts or stacks the rows, or is a part of their dates."""
-    values = table.values[j]
-    changes = np.diff(table.observed(j))
-    if (changes != 0).sum() <= STACKED * len(changes):
-        return True
-    if dates is None and table.categorical[j]:
-        return bool((changes != 0).sum() < len(np.unique(table.observed(j))))
+def _ordering(table: Table, dates: pd.DatetimeIndex | None) -> list[int]:
+    """Return the columns that stack or sort the rows, or that restate their dates."""
+    stacks, rising = [], []
+    for j in range(table.n_columns):
+        changes = np.diff(values := table.observed(j))
+        count = np.count_nonzero(changes)
+        if count <= STACKED * len(changes) or (table.categorical[j] and count < len(set(values))):
+            stacks.append(j)
+        elif not table.categorical[j] and _one_way(changes) >= SORTED:
+            rising.append(j)
     if dates is None:
-        return _one_way(changes) >= SORTED
-    when = dates[rows]
-    for field in (when.month, when.day, when.dayofweek, when.hour, when.isocalendar().week):
-        pairs = pd.DataFrame({"field": np.asarray(field, float), "value": values})
-        if len(pairs.drop_duplicates()) == pairs.field.nunique(dropna=False):
-            return True
-    elapsed = pd.Series(seconds(when))
-    return bool(abs(elapsed.corr(pd.Series(values))) > 1 - 1e-6)
+        return stacks + rising
+    elapsed = seconds(dates)
+    fields = (dates.month, dates.day, dates.day_of_week, dates.hour, dates.isocalendar().week)
+    clocks = [j for j in rising if _is_linear(table.values[j], elapsed)]
+    for field in fields:
+        _, first, at = np.unique(np.asarray(field, float), return_index=True, return_inverse=True)
+        clocks += np.flatnonzero((table.values == table.values[:, first[at]]).all(axis=1)).tolist()
+    # One column that only rises may be the key of a sort; several are totals over time.
+    rising = [j for j in rising if j not in clocks]
+    return sorted({*stacks, *clocks, *(rising if len(rising) == 1 else ())})
+
+
+def _is_linear(values: Floats, elapsed: Floats) -> bool:
+    return bool(np.nanstd(elapsed) and abs(pd.Series(values).corr(pd.Series(elapsed))) > 1 - 1e-6)
 
 
 def _terms(table: Table, j: int) -> Iterator[Floats]:

@@ -121,7 +121,7 @@ def _as_numbers(times: Any, what: str) -> Floats:
 def _skips_weekends(dates: pd.DatetimeIndex) -> bool:
     days = dates.unique()
     return bool(
-        set(days.dayofweek) == set(range(5))
+        set(days.day_of_week) == set(range(5))
         and len(days) > 5 * WEEKENDS
         and days.normalize().is_unique
         and np.median(np.diff(np.sort(seconds(days)))) < 2 * SECONDS_A_DAY
