@@ -11,6 +11,8 @@ dependencies:
   - rpy2
   # For the R package's tests and checks.
   - r-bnlearn
+  - r-dagitty
+  - r-igraph
   - r-lintr
-  - r-testthat
+  - r-testthat>=3.2
   - r-tibble

@@ -12,7 +12,13 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # What an example needs beyond the package, by a word that it contains.
-NEEDS = {"pgmpy": "pgmpy", "dowhy": "dowhy", "castle": "castle", "distributed": "distributed"}
+NEEDS = {
+    "pgmpy": "pgmpy",
+    "dowhy": "dowhy",
+    "castle": "castle",
+    "distributed": "distributed",
+    "tigramite": "tigramite",
+}
 
 
 def blocks(page, language):
@@ -42,7 +48,7 @@ def test_python_and_command_line_examples(page, tmp_path, needs_r):
     printed = done.stdout
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for command in re.findall(
-        r"^dagsdr (?:discover|compare) .*", "".join(blocks(page, "sh")), re.MULTILINE
+        r"^dagsdr (?:discover|compare|check|show) .*", "".join(blocks(page, "sh")), re.MULTILINE
     ):
         printed += subprocess.check_output(
             command, shell=True, cwd=tmp_path, env=os.environ | {"PATH": path}, text=True

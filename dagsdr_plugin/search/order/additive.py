@@ -53,13 +53,15 @@ class Additive:
         responses = np.concatenate([child.responses for child in terms.children])
         self.cross = np.split(responses @ terms.functions.T, np.cumsum(counts)[:-1])
 
-    def __call__(self, node: int, parents: frozenset[int], curved: bool = True) -> Regression:
+    def __call__(self, node: int, parents: frozenset[int]) -> Regression:
         terms, child = self.terms, self.terms.children[node]
+        if not len(child.responses):  # The column is constant on these rows.
+            return Regression(0.0, np.empty(0, int), 0, np.full(len(terms.children), -np.inf))
         return Regression(
             *_regress(
                 self.gram, self.cross[node], terms.starts, terms.unordered,
                 np.array(sorted(parents), np.int64), child.handicaps, child.entropy, terms.n,
-                self.term_price, self.parent_price, curved,
+                self.term_price, self.parent_price,
             )
         )  # fmt: skip
 
@@ -118,7 +120,6 @@ def _best_run(
 @compiled
 def _select(
     matrix: Floats, bounds: Ints, whole: Bools, width: int, entropy: float, n: int, price: float,
-    curved: bool,
 ) -> tuple[float, Bools]:  # fmt: skip
     """Sweep in each parent's first function, then runs of further ones for as long as they pay.
 
@@ -139,7 +140,7 @@ def _select(
         left, best, chosen, length = 0.0, 0.0, -1, 0
         for t in range(size, size + width):
             left += matrix[t, t]
-        for b in range(len(have) if curved else 0):
+        for b in range(len(have)):
             count = bounds[b + 1] - have[b]
             for i in range(count):
                 for j in range(count + width):
@@ -157,7 +158,7 @@ def _select(
 @compiled
 def _regress(
     gram: Floats, cross: Floats, starts: Ints, unordered: Bools, parents: Ints, handicaps: Floats,
-    entropy: float, n: int, term_price: float, parent_price: float, curved: bool,
+    entropy: float, n: int, term_price: float, parent_price: float,
 ) -> tuple[float, Ints, int, Floats]:  # fmt: skip
     """Return the fields of a ``Regression``."""
     bounds, whole = np.zeros(len(parents) + 1, np.int64), np.empty(len(parents), np.bool_)
@@ -171,7 +172,7 @@ def _regress(
     best, scale, swept, taken = -np.inf, 0, gram, whole
     for s in range(max(len(handicaps), 1)):
         matrix = _bordered(gram, cross[s : s + width], index)
-        net, chosen = _select(matrix, bounds, whole, width, entropy, n, term_price, curved)
+        net, chosen = _select(matrix, bounds, whole, width, entropy, n, term_price)
         net -= handicaps[s] if len(handicaps) else 0.0
         if net > best:
             best, scale, swept, taken = net, s, matrix, chosen
@@ -181,7 +182,7 @@ def _regress(
         left += swept[t, t]
     changes = _additions(
         gram, cross[scale : scale + width], starts, unordered, terms, left, entropy, n, term_price,
-        parent_price, curved,
+        parent_price,
     )  # fmt: skip
     for b, u in enumerate(parents):
         own = places[(places >= bounds[b]) & (places < bounds[b + 1])]
@@ -212,7 +213,7 @@ def _wald(swept: Floats, own: Ints, width: int) -> float:
 @compiled
 def _additions(
     gram: Floats, cross: Floats, starts: Ints, unordered: Bools, terms: Ints, left: float,
-    entropy: float, n: int, term_price: float, parent_price: float, curved: bool,
+    entropy: float, n: int, term_price: float, parent_price: float,
 ) -> Floats:  # fmt: skip
     """Return the net gain of adding each column to a fit, or -inf where it plainly has none."""
     size, width, total = len(terms), len(cross), len(gram)
@@ -245,7 +246,7 @@ def _additions(
     block, unit = np.empty((64, 64 + width)), n * width / max(left, RIDGE)
     for u in range(len(changes)):
         first = starts[u]
-        count = starts[u + 1] - first if curved or unordered[u] else min(starts[u + 1] - first, 1)
+        count = starts[u + 1] - first
         running = best = 0.0
         for f in range(first, first + count):
             running += unit * squares[f] / max(remaining[f], COLLINEAR)

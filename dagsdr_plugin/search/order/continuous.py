@@ -39,12 +39,10 @@ class Prices(NamedTuple):
 
 
 class Model(NamedTuple):
-    """A fitted child: its cost, its standardised noise, and which optional parts it has."""
+    """A fitted child: its cost, and its noise with any varying spread divided out."""
 
     cost: float
     noise: Floats
-    spread: bool
-    shape: bool
 
 
 def fit_continuous(
@@ -56,12 +54,10 @@ def fit_continuous(
     two bounded functions of each parent.
     """
     models = []
-    for k, (noise, paid) in enumerate(
-        zip(*_fit(y, curves, frequency, factors, *prices[:4]), strict=True)
-    ):
+    for noise, paid in zip(*_fit(y, curves, frequency, factors, *prices[:4]), strict=True):
         gain = max(shape_gain(noise) - prices.shape, 0.0)
         cost = len(y) * log(noise.dot(noise) / len(y) + 1e-300) + paid - gain
-        models.append(Model(cost, noise, k > 0, gain > 0))
+        models.append(Model(cost, noise))
     return min(models, key=lambda model: model.cost)
 
 

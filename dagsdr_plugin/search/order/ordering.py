@@ -68,10 +68,10 @@ class Ordering:
             for u in fit.changes:
                 if u in fit.parents or (place[u] < limit) != (u == flipped):
                     other = score(node, fit.parents ^ {u})
-                    if other.cost > fit.cost and other.changes and u not in fit.parents:
-                        # A new parent may pay only in the place of one that stood for it.
-                        if (idle := other.changes[0]) in fit.parents:
-                            other = score(node, other.parents - {idle})
+                    # A new parent may pay only in the place of one that stood for it.
+                    failed = other.cost > fit.cost and u not in fit.parents
+                    if failed and (idle := fit.parents.intersection(other.changes[:1])):
+                        other = score(node, other.parents - idle)
                     if other.cost < fit.cost - LEAST_GAIN:
                         fit = other
                         break
@@ -131,7 +131,7 @@ class Ordering:
         """Put b before its parent a, by the tuck of Lam and others (UAI 2022).
 
         Any longer path from a to b has its first arrow reversed too or, ``at_head``, its last.
-        Return the earlier fits of the nodes that changed, or None if a required arrow is in the way.
+        Return the earlier fits of the nodes that changed, or None if a required arrow forbids it.
         """
         low, high, fits = self.place[a], self.place[b] + 1, self.fits
         between = self.order[low:high]

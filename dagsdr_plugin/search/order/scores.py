@@ -8,19 +8,22 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...graph.graphs import Pair
-from .additive import Additive, Regression, fitted
-from .continuous import Prices, fit_continuous
-from . import terms as TE
+from .additive import TERM_PRICE, Additive, Regression, fitted
+from .continuous import Model, Prices, fit_continuous
 from .discrete import logit_gain, table_gain
 from .ordering import Fit, Parents
+from .terms import SHAPE_PRICE
 
 # A child is fitted apart in the levels of its contexts if each has at least so many rows.
 STRATUM_ROWS = 20
 # The likelihood tries a change that the quick score says would lose less than this many prices of
 # a parent; and dropping a parent, if that would lose less than this share of the node's gain.
 NEAR_MISS, MINOR_SHARE = 0.5, 0.25
-LOGIT_PRICE = 2.0
-FR, PR, SP = 0.4, 2.4, 4.8
+# Prices in units of log n. A logit's term pays what BIC asks, and so what a table's cell pays.
+LOGIT_PRICE = 1.0
+# A step in frequency and a product are one of many that could have been chosen. A term of the
+# spread costs most, since a varying spread can imitate a reversed effect on the mean.
+PRICES = Prices(TERM_PRICE, frequency=0.2, product=1.2, spread=2.4, shape=SHAPE_PRICE)
 
 
 class Scores:
@@ -38,8 +41,7 @@ class Scores:
         self.allowed = np.ascontiguousarray(allowed.T)
         self.fixed: list[set[int]] = [set() for _ in allowed]
         self.suspects: list[set[int]] = [set(contexts) for _ in allowed]
-        t = additive.term_price
-        self.prices = Prices(t, FR * t, PR * t, SP * t, TE.SHAPE_PRICE * log(self.terms.n))
+        self.prices = Prices(*(price * log(self.terms.n) for price in PRICES))
         self.regression = cache(self._regression)
         self.quick, self.full = cache(self._quick), cache(self._full)
         self.likelihood = cache(self._likelihood)
@@ -63,8 +65,6 @@ class Scores:
 
     def _regression(self, node: int, parents: Parents) -> tuple[Regression, list[int]]:
         """Return the additive fit, with ``changes`` cut to the listed columns."""
-        if not len(self.terms.children[node].responses):
-            return Regression(0.0, np.empty(0, int), 0, np.empty(0)), []
         fit = self.additive(node, parents)
         changes = fit.changes
         columns = np.flatnonzero(changes > -np.inf)
@@ -72,10 +72,13 @@ class Scores:
         return fit._replace(changes=changes[columns]), columns.tolist()
 
     def _quick(self, node: int, parents: Parents) -> Fit:
-        if self.terms.children[node].discrete:  # Least squares says too little of its likelihood.
+        # Least squares says too little of a discrete child's likelihood.
+        if not self.terms.children[node].continuous:
             return self.full(node, parents)
         fit, columns = self.regression(node, parents)
-        return self._fit(node, parents, fit.cost, columns[: np.count_nonzero(fit.changes > 0)])
+        return self.restricted(
+            node, parents, fit.cost, columns[: np.count_nonzero(fit.changes > 0)]
+        )
 
     def _full(self, node: int, parents: Parents) -> Fit:
         fit, columns = self.regression(node, parents)
@@ -86,12 +89,13 @@ class Scores:
             for u, change in zip(columns, fit.changes.tolist(), strict=True)
             if change > (minor if u in parents else near)
         ]
-        if self.terms.children[node].discrete:
+        if not self.terms.children[node].continuous:
             tried = columns[:]
         tried += sorted(self.suspects[node] - {*tried})
-        return self._fit(node, parents, self.likelihood(node, parents), tried)
+        return self.restricted(node, parents, self.likelihood(node, parents), tried)
 
-    def _fit(self, node: int, parents: Parents, cost: float, changes: list[int]) -> Fit:
+    def restricted(self, node: int, parents: Parents, cost: float, changes: list[int]) -> Fit:
+        """Return a fit with those of the changes that are permitted."""
         allowed, kept = self.allowed[node], self.fixed[node] & parents
         return Fit(parents, cost, tuple(u for u in changes if allowed[u] and u not in kept))
 
@@ -100,7 +104,9 @@ class Scores:
         if not parents or not len(child.responses):
             return 0.0
         cost = (
-            self._discrete(node, parents) if child.discrete else self.continuous(node, parents)[0]
+            self.continuous(node, parents).cost
+            if child.continuous
+            else self._discrete(node, parents)
         )
         return cost + self.additive.parent_price * len(parents)
 
@@ -110,13 +116,13 @@ class Scores:
         listed, chosen = np.array(sorted(parents)), self.regression(node, parents)[0].terms
         indices = fitted(additive.gram, additive.cross[node], terms.functions, chosen)
         gain = logit_gain(terms.levels[node], terms.n_levels[node], indices, child.categorical)
-        cost = LOGIT_PRICE * additive.term_price * len(indices) * len(chosen) - gain
+        cost = LOGIT_PRICE * log(terms.n) * len(indices) * len(chosen) - gain
         if terms.n_levels[listed].all():
             cost = min(cost, -table_gain(terms.levels, terms.n_levels, node, listed))
         return cost
 
-    def continuous(self, node: int, parents: Parents) -> tuple[float, Floats]:
-        """Return a continuous child's cost and noise, on the better of its scales."""
+    def continuous(self, node: int, parents: Parents) -> Model:
+        """Return a continuous child's model, on the better of its scales."""
         terms, child = self.terms, self.terms.children[node]
         splits: list[tuple[Parents, list[Ints]]] = [(parents, [child.rows])]
         if contexts := sorted(parents & self.contexts):
@@ -133,10 +139,10 @@ class Scores:
                 cost += len(child.rows) * log(len(child.rows))
                 noise = np.zeros(terms.n)
                 for rows, part in zip(strata, parts, strict=True):
-                    own, noise[rows], *_ = fit_continuous(response[rows], *part, self.prices)
+                    own, noise[rows] = fit_continuous(response[rows], *part, self.prices)
                     cost += own
-                models.append((cost, noise))
-        return min(models, key=lambda model: model[0])
+                models.append(Model(cost, noise))
+        return min(models, key=lambda model: model.cost)
 
     def _inputs(self, parents: Parents, rows: Ints) -> tuple[Floats, Ints, Floats]:
         """Return ``continuous_cost``'s curves, their frequencies, and its factors."""

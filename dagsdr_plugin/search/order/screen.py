@@ -20,7 +20,7 @@ BATCH, MODIFIERS = 32, 6
 def scan(
     additive: Additive, parents: Sequence[Parents], nodes: Sequence[int], level: float
 ) -> dict[Pair, float]:
-    """Return rough p-values under ``level`` of (column, node), from score tests on the node's residual.
+    """Return the rough p-values of (column, node) that are under ``level``, by score tests.
 
     The column's slope and bend are tried on the residual, on its size, and on its product with
     each of the node's parents. The least p-value is multiplied by their number.
@@ -47,7 +47,7 @@ def _probes(additive: Additive, node: int, parents: Parents) -> Floats:
     if not len(child.responses):
         return np.empty((0, terms.n))
     fit, rows = additive(node, parents), child.rows
-    responses = child.responses[:2] if child.discrete else child.responses[fit.scale, None]
+    responses = child.responses[fit.scale, None] if child.continuous else child.responses[:2]
     factors = terms.bounded[sorted(parents)].take(rows, axis=2)
     design = whiten(
         np.concatenate([np.ones((1, len(rows))), terms.functions[fit.terms].take(rows, 1)])

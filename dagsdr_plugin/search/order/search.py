@@ -3,16 +3,14 @@
 from dataclasses import replace
 from math import inf
 
-from scipy.special import expit
-
-from ...graph.graphs import Graph, Mark, Pair, equivalence_class, nearest_dag
-from ...graph.knowledge import Knowledge
+from ...graph.graphs import Graph, Mark, Pair, nearest_dag
 from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support
 from .additive import Additive
 from .checks import Checks, adding_level
+from .confidence import weigh_arrows
 from .drawing import withdraw
-from .ordering import Ordering, Parents
-from .rivals import improve, margins
+from .ordering import Ordering
+from .rivals import improve
 from .scores import Scores
 from .screen import scan
 from .starts import causal_order, from_start, merged
@@ -20,8 +18,10 @@ from .terms import Terms
 
 # The score uses at most so many rows, and the scan for further edges so many values of the table.
 SCORE_ROWS, SCAN_VALUES = 5_000, 4_000_000
+# The search starts from so many orders. Further ones seldom find a better DAG.
+STARTS = 2
 # An arrow is drawn from this confidence.
-SURE = 0.8
+SURE = 0.7
 
 
 def order_search(problem: Problem) -> Found:
@@ -58,9 +58,6 @@ def _scores(problem: Problem) -> Scores:
     return scores
 
 
-STARTS = 2
-
-
 def _best_order(problem: Problem, scores: Scores) -> Ordering:
     size, knowledge = problem.table.n_columns, problem.knowledge
     price = scores.additive.parent_price
@@ -83,15 +80,13 @@ def _drawn(
     dag = Graph(problem.table.n_columns)
     for a, b in ordering.arrows():
         dag.join(a, b, Mark.TAIL, Mark.HEAD)
-    compelled = equivalence_class(dag.size, dag.arrows())
     support, worth = {}, {}
-    for (a, b), margin in margins(ordering, scores.additive.parent_price).items():
-        confidence = float(expit(margin / 4))
+    for (a, b), (margin, signs, chance) in weigh_arrows(scores, ordering).items():
         if not problem.knowledge.allows(b, a):
             support[a, b], worth[a, b] = Support(KNOWLEDGE, inf, 1.0), inf
             continue
-        basis = TESTS if b in compelled.children[a] else NOISE_MODEL
-        support[a, b], worth[a, b] = Support(basis, margin, confidence), confidence - SURE
+        basis = TESTS if signs.compelled else NOISE_MODEL
+        support[a, b], worth[a, b] = Support(basis, margin, chance), chance - SURE
         if basis == NOISE_MODEL and not problem.refine:
             worth[a, b] = -1.0
     graph = withdraw(dag, worth)

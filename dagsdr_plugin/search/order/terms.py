@@ -1,5 +1,6 @@
 """Each column as a parent, which is a few functions of it, and as a child."""
 
+from copy import copy
 from dataclasses import dataclass
 from math import log
 
@@ -51,8 +52,8 @@ class Child:
     categorical: bool = False
 
     @property
-    def discrete(self) -> bool:
-        return not len(self.handicaps)
+    def continuous(self) -> bool:
+        return len(self.handicaps) > 0
 
 
 class Terms:
@@ -78,6 +79,19 @@ class Terms:
         blocks = [self._add(j, table.values[j, rows], table.categorical[j]) for j in range(size)]
         self.starts = np.cumsum([0, *map(len, blocks)])
         self.functions = np.concatenate([np.empty((0, self.n)), *blocks])
+
+    def of(self, j: int) -> Floats:
+        return self.functions[self.starts[j] : self.starts[j + 1]]
+
+    def linear(self) -> "Terms":
+        """Return terms in which each column is its first response, as a parent and as a child."""
+        terms = copy(self)
+        terms.children = [
+            Child(child.rows, child.responses[:1], np.zeros(1)) for child in self.children
+        ]
+        terms.functions = np.concatenate([child.responses for child in terms.children])
+        terms.starts = np.cumsum([0, *(len(child.responses) for child in terms.children)])
+        return terms
 
     def _add(self, j: int, values: Floats, categorical: bool) -> Floats:
         """Record column j as a child, and return its functions as a parent."""
