@@ -26,8 +26,12 @@ def true_pag(dag, seen):
 
 
 def hide(family, n, p, neighbours, hubs, seed):
-    """Return a table without a sixth of its columns, common causes if there are enough."""
+    """Return a table without a sixth of its columns, its PAG and its ancestry.
+
+    The hidden columns have two children or more; for odd seeds, also as few parents as can be.
+    """
     data, dag = draw(family, n, p, neighbours, hubs, seed)
-    shuffled = np.random.default_rng(seed).permutation(p)
-    seen = sorted(sorted(shuffled.tolist(), key=lambda j: dag[j].sum() < 2)[p // 6 :])
+    shuffled = np.random.default_rng(seed).permutation(p).tolist()
+    shuffled.sort(key=lambda j: (dag[j].sum() < 2, seed % 2 * dag[:, j].sum()))
+    seen = sorted(shuffled[p // 6 :])
     return data[:, seen], *true_pag(dag, seen)

@@ -1,11 +1,13 @@
 """Removes the edges that a DAG needs only because it cannot show a hidden cause.
 
 For a --> m <-> b a DAG must also join a and b, since they depend on each other given m. Such an
-edge lies in a triangle, and goes when the right columns are left out of its conditioning set.
+edge lies in a triangle. If the DAG's order is a causal one, some of b's other parents separate
+the pair. In any order, some of b's Markov blanket do, or some of a's.
 """
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+from itertools import chain, combinations, islice
 from math import isnan
 
 from ...data.table import Columns
@@ -15,77 +17,71 @@ from ..evidence import weigh
 from ..exact import nearly_fixed
 from ..problem import Problem, Tested
 
-MAX_SETS = 2000
-WIDE_P = 1e-10
-REMOVE_P = 0.01
+# A further parent is left out only if the last one cut the strength to this share.
+PROGRESS = 0.8
+# Each set tried is another chance to lose a true edge, so the p-value that removes one is alpha
+# times their number, up to this.
+HIGHEST_LEVEL = 0.25
+# A test without a strength gives nothing to steer by, and gets up to so many sets for an edge.
+BLIND_SETS = 5000
+
+# Yields lists of sets to try, and is sent back the verdicts that hold any evidence.
+Plan = Generator[list[Columns], dict[Columns, Verdict], None]
 
 
-def remove_edges(
-    problem: Problem, dag: Graph, tests: dict[Pair, Tested]
-) -> tuple[list[Pair], dict[Pair, Tested]]:
-    """Return the DAG's edges that no set separates, and the tests with theirs added."""
-    walks = {
-        pair(a, b): _Walk(problem, dag, a, b)
+def remove_edges(problem: Problem, dag: Graph) -> dict[Pair, Tested]:
+    """Return the DAG's edges that some set separates, each with that test."""
+    plans = {
+        pair(a, b): _plan(problem, dag, a, b)
         for a, b in dag.arrows()
         if dag.neighbours(a) & dag.neighbours(b) and (a, b) not in problem.knowledge.required
     }
-    tests, removed = dict(tests), set()
-    while jobs := [(edge, sets) for edge, walk in walks.items() if (sets := walk.step())]:
-        for edge, given, verdict in weigh(problem, jobs, "Hidden causes", every=True):
-            walks[edge].learn(given, verdict)
-        for edge, walk in list(walks.items()):
-            if walk.best and walk.best.verdict.pvalue > REMOVE_P:
-                tests[edge] = walks.pop(edge).best
-                removed.add(edge)
-    return [edge for edge in dag.pairs() if edge not in removed], tests
+    jobs = {edge: next(plan) for edge, plan in plans.items()}
+    tried, removed = dict.fromkeys(plans, 0), {}
+    while jobs:
+        verdicts: dict[Pair, dict[Columns, Verdict]] = {edge: {} for edge in jobs}
+        for edge, given, verdict in weigh(problem, jobs.items(), "Hidden causes", every=True):
+            if not isnan(verdict.pvalue):
+                verdicts[edge][given] = verdict
+        jobs = {}
+        for edge, own in verdicts.items():
+            tried[edge] += len(own)
+            level = max(min(problem.alpha * tried[edge], HIGHEST_LEVEL), problem.alpha)
+            passed = [
+                Tested(verdict, given)
+                for given, verdict in sorted(own.items())
+                if verdict.pvalue > level
+                and not any(nearly_fixed(problem.table, end, given) for end in edge)
+            ]
+            if passed:
+                removed[edge] = max(passed, key=lambda tested: tested.verdict.pvalue)
+            else:
+                with suppress(StopIteration):
+                    jobs[edge] = plans[edge].send(own)
+    return removed
 
 
-def _key(verdict):
-    return verdict.pvalue, 0.0 if isnan(verdict.strength) else -verdict.strength
+def _plan(problem: Problem, dag: Graph, a: int, b: int) -> Plan:
+    """Leave b's parents out one at a time, for as long as that weakens its dependence on a."""
+    later, depth = problem.knowledge.later, problem.max_depth
 
+    def usable(sets: Iterable[Iterable[int]]) -> list[Columns]:
+        ordered = dict.fromkeys(tuple(sorted(given)) for given in sets)
+        return [given for given in ordered if depth is None or len(given) <= depth]
 
-def _blanket(dag, node):
-    return dag.neighbours(node).union(*(dag.parents[child] for child in dag.children[node]))
-
-
-class _Walk:
-    def __init__(self, problem, dag, a, b):
-        self.problem, self.ends = problem, (a, b)
-        later = problem.knowledge.later
-        def usable(nodes):
-            return {c for c in nodes - {a, b} if not (later(c, a) and later(c, b))}
-        self.shared = usable(dag.neighbours(a) & dag.neighbours(b))
-        self.near = usable(dag.parents[b] | self.shared)
-        self.wide = usable(_blanket(dag, b))
-        self.seen = set()
-        self.best = None
-        self.queue = deque()
-        first = frozenset(dag.parents[b] - {a})
-        self.first = [first, first - self.shared]
-
-    def step(self):
-        if len(self.seen) > MAX_SETS:
-            return []
-        sets, self.first = self._new(self.first), []
-        while not sets and self.queue:
-            given, moves = self.queue.popleft()
-            sets = self._new(given ^ {c} for c in sorted(moves))
-            if moves is self.shared and self.best.verdict.pvalue > WIDE_P:
-                self.queue.append((given, self.near))
-        return sets
-
-    def _new(self, sets):
-        depth = self.problem.max_depth
-        new = [s for s in dict.fromkeys(sets) if s not in self.seen and (depth is None or len(s) <= depth)]
-        self.seen.update(new)
-        return [tuple(sorted(s)) for s in new]
-
-    def learn(self, given, verdict):
-        if isnan(verdict.pvalue):
+    given, shared = dag.parents[b] - {a}, dag.neighbours(a)
+    known = yield usable([given, given - shared, *(given - {c} for c in given & shared)])
+    if any(isnan(verdict.strength) for verdict in known.values()):
+        for end in (b, a):
+            blanket = dag.neighbours(end).union(*(dag.parents[c] for c in dag.children[end]))
+            pool = sorted(c for c in blanket - {a, b} if not (later(c, a) and later(c, b)))
+            sets = chain.from_iterable(combinations(pool, size) for size in range(len(pool) + 1))
+            yield usable(islice(sets, BLIND_SETS))
+        return
+    while known:
+        best = min(sorted(known), key=lambda smaller: known[smaller].strength)
+        last = known.get(tuple(sorted(given)))
+        if last is not None and known[best].strength >= PROGRESS * last.strength:
             return
-        if verdict.pvalue > self.problem.alpha and any(nearly_fixed(self.problem.table, end, given) for end in self.ends):
-            return
-        if self.best is None or _key(verdict) > _key(self.best.verdict):
-            self.best, self.queue = Tested(verdict, given), deque([(frozenset(given), self.shared)])
-        elif _key(verdict) == _key(self.best.verdict):
-            self.queue.append((frozenset(given), self.wide))
+        given = set(best)
+        known = yield usable([given, *(given - {c} for c in given)])
