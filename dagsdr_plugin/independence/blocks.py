@@ -16,8 +16,7 @@ from ..numerics.algebra import whiten_symmetric
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
 from ..regression.columns import MAX_PRODUCT_LEVELS, Column
-from .moments import IS_LINEAR, block_pvalues
-from .null import combine
+from .moments import joined_blocks
 from .products import INDEPENDENT_ROWS
 from .reduction import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
 from .result import Outcome, Status
@@ -114,15 +113,6 @@ def shared_freedom(x_freedom: Floats, x_terms: Ints, y_freedom: Floats, y_terms:
     return max(trace / diagonal, 1.0)
 
 
-@compiled
-def _join(pvalues: Floats, blocks: Ints, weights: Floats, boost: float) -> tuple[float, float]:
-    """Join the blocks' p-values, with the linear one's weight times ``boost``."""
-    weights = weights.copy()
-    for b in range(len(blocks)):
-        weights[b] *= boost if blocks[b, IS_LINEAR] else 1.0
-    return combine(pvalues, weights)
-
-
 def ccco_outcome(
     x: Reduction, y: Reduction, conjoined: Conjoined, ends: Ints = INDEPENDENT_ROWS
 ) -> Outcome:
@@ -130,14 +120,13 @@ def ccco_outcome(
 
     If the rows are sorted into groups that are dependent inside, ``ends`` says where each ends.
     """
-    pvalues, strength = block_pvalues(
+    boost = min(max(LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300), 1.0), LINEAR_BOOST)
+    statistic, pvalue, strength = joined_blocks(
         x.features, x.spans, x.skewness, x.homogeneous,
         y.features, y.spans, y.skewness, y.homogeneous,
         conjoined.features, conjoined.spans, conjoined.skewness, ends,
-        BLOCKS, shared_freedom(x.freedom, x.terms, y.freedom, y.terms),
+        BLOCKS, WEIGHTS, boost, shared_freedom(x.freedom, x.terms, y.freedom, y.terms),
     )  # fmt: skip
-    boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
-    statistic, pvalue = _join(pvalues, BLOCKS, WEIGHTS, min(max(boost, 1.0), LINEAR_BOOST))
     if isnan(pvalue):
         return Outcome(0.0, 1.0, x.predictors, y.predictors, Status.DETERMINED, 0.0)
     return Outcome(statistic, pvalue, x.predictors, y.predictors, Status.TESTED, strength)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..numerics.jit import compiled
-from .null import block_tail, cell_tail, damping, strength
+from .null import SCALE, SHARE, SKEW, TAIL_ROWS, block_tail, cell_tail, combine, damping, strength
 from .products import cell_sums, squared_covariance
 
 # Where rows are exchangeable 1 / n is exact, and has more power than V. But V takes over when it
@@ -28,30 +28,39 @@ FULL_COVARIANCE = 64
 X_ROLE, Y_ROLE, DEGREE, X_RESIDUAL, Y_RESIDUAL, IS_LINEAR = range(6)
 # The columns of a table of spans, as in ``Reduction``.
 LOW, HIGH, RANK = range(3)
-# The rows of a table of cells.
-TOTAL, SQUARES, JUMP = range(3)
+# The columns of a layout, which has a row for each block.
+X_LOW, X_HIGH, Y_LOW, Y_HIGH, S_LOW, S_HIGH, BLOCK_RANK, EXCHANGEABLE = range(8)
+# The rows of a table of cells, after those that ``block_tail`` reads: T, D, jump, V and w.
+TOTAL, SQUARES, JUMP, VARIANCE, WEIGHT, CELL_ROWS = range(TAIL_ROWS, TAIL_ROWS + 6)
 
 
 @compiled
-def block_pvalues(
+def joined_blocks(
     x: Floats, x_spans: Ints, x_cubes: Floats, x_homogeneous: bool,
     y: Floats, y_spans: Ints, y_cubes: Floats, y_homogeneous: bool,
-    s: Floats, s_spans: Ints, s_cubes: Floats, ends: Ints, blocks: Ints, f: float,
-) -> tuple[Floats, float]:  # fmt: skip
-    """Return each block's p-value, or NaN where it does not apply, and the strength.
+    s: Floats, s_spans: Ints, s_cubes: Floats, ends: Ints,
+    blocks: Ints, weights: Floats, boost: float, f: float,
+) -> tuple[float, float, float]:  # fmt: skip
+    """Return the blocks' Cauchy statistic, its p-value (NaN if none applies) and the strength.
+
+    The linear block's weight is multiplied by ``boost``.
 
     A block's ``sum (T^2 - D)`` estimates the sum of its squared canonical correlations. Over the
     number of those it is a squared strength: R squared, or Cramér's V squared for categories.
     """
     layout = _layout(x_spans, x_homogeneous, y_spans, y_homogeneous, s_spans, blocks)
     sums = cell_sums(x, y, s, ends, _wanted(layout, len(x), len(y), len(s)))
-    results, root = np.full((3, len(blocks)), np.nan), np.sqrt(f)
-    pvalues, estimates, errors = results[0], results[1], results[2]
-    cells = np.empty((3, max(len(x) * len(y), FULL_COVARIANCE)))
+    results, root = np.full((4, len(blocks)), np.nan), np.sqrt(f)
+    pvalues, boosted, estimates, errors = results[0], results[1], results[2], results[3]
+    cells = np.empty((CELL_ROWS, max(len(x) * len(y), FULL_COVARIANCE)))
     for b in range(len(blocks)):
-        x_low, x_high, y_low, y_high, s_low, s_high, rank, exchangeable = layout[b]
+        x_low, x_high = layout[b, X_LOW], layout[b, X_HIGH]
+        y_low, y_high = layout[b, Y_LOW], layout[b, Y_HIGH]
+        s_low, s_high = layout[b, S_LOW], layout[b, S_HIGH]
+        rank, exchangeable = layout[b, BLOCK_RANK], layout[b, EXCHANGEABLE]
         if not rank:
             continue
+        boosted[b] = weights[b] * boost if blocks[b, IS_LINEAR] else weights[b]
         twin = _first_like(layout, b)
         if twin < b:
             pvalues[b] = pvalues[twin]
@@ -67,48 +76,56 @@ def block_pvalues(
         count = min(x_spans[blocks[b, X_ROLE], RANK], y_spans[blocks[b, Y_ROLE], RANK])
         estimates[b] = excess * f / count
         errors[b] = 0.0 if blocks[b, IS_LINEAR] else trace * np.sqrt(2 / rank) / count
-        pvalues[b] = _pvalue(
-            cells, width, rank, exchangeable > 0,
-            x[x_low:x_high], y[y_low:y_high], s[s_low:s_high], ends,
-        )  # fmt: skip
-    return pvalues, strength(estimates, errors)
+        t = _describe(cells, width, rank / width, 1 / x.shape[1], exchangeable > 0, len(ends))
+        if width == 1:
+            pvalues[b] = cell_tail(cells[TOTAL, 0] / np.sqrt(cells[VARIANCE, 0]), cells[SKEW, 0])
+            continue
+        if not exchangeable and width <= FULL_COVARIANCE:
+            _correlate(cells, x[x_low:x_high], y[y_low:y_high], s[s_low:s_high], ends)
+        pvalues[b] = block_tail(t, cells, width)
+    statistic, pvalue = combine(pvalues, boosted)
+    return statistic, pvalue, strength(estimates, errors)
 
 
 @compiled
-def _pvalue(
-    cells: Floats, width: int, rank: int, exchangeable: bool,
-    x: Floats, y: Floats, s: Floats, ends: Ints,
-) -> float:  # fmt: skip
-    """Return the p-value of one cell's T, or of ``t = sum w (T^2 - D)`` over several."""
-    unit, share = 1 / x.shape[1], rank / width
-    work = np.empty((5, width))
-    weights, variances, scales, shares, skewness = work[0], work[1], work[2], work[3], work[4]
+def _describe(
+    cells: Floats, width: int, share: float, unit: float, exchangeable: bool, groups: int
+) -> float:
+    """Fill in the cells as if their features were uncorrelated; return ``t = sum w (T^2 - D)``.
+
+    ``share`` is the block's rank over its width, and ``unit`` is 1 / n.
+    """
     t = trace = 0.0
     for c in range(width):
-        own = cells[SQUARES, c] - cells[JUMP, c] * cells[TOTAL, c]
-        if len(ends):
-            own *= _student(cells[TOTAL, c], cells[SQUARES, c], len(ends))
-        variances[c] = max(own, VARIANCE_FLOOR * unit * share)
-        weights[c] = damping(unit, cells[JUMP, c])
-        t += weights[c] * (cells[TOTAL, c] ** 2 - cells[SQUARES, c])
-        trace += own
+        total, squares = cells[TOTAL, c], cells[SQUARES, c]
+        own = squares - cells[JUMP, c] * total
+        if groups:
+            own *= _student(total, squares, groups)
+        cells[VARIANCE, c] = max(own, VARIANCE_FLOOR * unit * share)
+        cells[WEIGHT, c] = damping(unit, cells[JUMP, c])
+        t, trace = t + cells[WEIGHT, c] * (total**2 - squares), trace + own
     for c in range(width):
         if exchangeable:
-            variances[c] = max(unit * share, trace / width / EXCESS_TOLERATED)
-        scales[c] = weights[c] * variances[c] / share
-        skewness[c] = cells[JUMP, c] / np.sqrt(variances[c])
-    if width == 1:
-        return cell_tail(cells[TOTAL, 0] / np.sqrt(variances[0]), skewness[0])
-    if not exchangeable and width <= FULL_COVARIANCE:
-        # The rows give the cells' correlations; their variances stay V.
-        for c in range(width):
-            shares[c] = weights[c] * variances[c] / max(cells[SQUARES, c], 1e-30)
-        squared = squared_covariance(x, y, s, ends, shares)
-        for c in range(width):
-            scales[c] = max(scales[c], squared[c] / (weights[c] * variances[c]))
-    for c in range(width):
-        shares[c] = weights[c] * variances[c] / scales[c]
-    return block_tail(t, scales, shares, skewness)
+            cells[VARIANCE, c] = max(unit * share, trace / width / EXCESS_TOLERATED)
+        cells[SCALE, c], cells[SHARE, c] = cells[WEIGHT, c] * cells[VARIANCE, c] / share, share
+        cells[SKEW, c] = cells[JUMP, c] / np.sqrt(cells[VARIANCE, c])
+    return t
+
+
+@compiled
+def _correlate(cells: Floats, x: Floats, y: Floats, s: Floats, ends: Ints) -> None:
+    """Raise the cells' scales, and lower their shares, by the correlations that the rows show.
+
+    If M is the covariance of the weighted cells, cell c has the scale ``(M^2)_cc / M_cc``.
+    """
+    weights = np.empty(len(x) * len(y) * len(s))
+    for c in range(len(weights)):
+        weights[c] = cells[WEIGHT, c] * cells[VARIANCE, c] / max(cells[SQUARES, c], 1e-30)
+    squared = squared_covariance(x, y, s, ends, weights)
+    for c in range(len(weights)):
+        own = cells[WEIGHT, c] * cells[VARIANCE, c]
+        cells[SCALE, c] = max(cells[SCALE, c], squared[c] / own)
+        cells[SHARE, c] = own / cells[SCALE, c]
 
 
 @compiled
@@ -133,19 +150,19 @@ def _layout(
 
     A homogeneous residual can be permuted against anything, but not once it is tied to its row's S.
     """
-    layout = np.zeros((len(blocks), 8), np.int64)
+    layout = np.zeros((len(blocks), EXCHANGEABLE + 1), np.int64)
     for b in range(len(blocks)):
         i, j, degree = blocks[b, X_ROLE], blocks[b, Y_ROLE], blocks[b, DEGREE]
-        row = layout[b]
-        row[0], row[1] = x_spans[i, LOW], x_spans[i, HIGH]
-        row[2], row[3] = y_spans[j, LOW], y_spans[j, HIGH]
-        row[4], row[5] = s_spans[degree, LOW], s_spans[degree, HIGH]
-        width = (row[1] - row[0]) * (row[3] - row[2]) * (row[5] - row[4])
+        layout[b, X_LOW], layout[b, X_HIGH] = x_spans[i, LOW], x_spans[i, HIGH]
+        layout[b, Y_LOW], layout[b, Y_HIGH] = y_spans[j, LOW], y_spans[j, HIGH]
+        layout[b, S_LOW], layout[b, S_HIGH] = s_spans[degree, LOW], s_spans[degree, HIGH]
+        width = (x_spans[i, HIGH] - x_spans[i, LOW]) * (y_spans[j, HIGH] - y_spans[j, LOW])
+        width *= s_spans[degree, HIGH] - s_spans[degree, LOW]
         if not degree or width <= FULL_COVARIANCE:
-            row[6] = x_spans[i, RANK] * y_spans[j, RANK] * s_spans[degree, RANK]
+            layout[b, BLOCK_RANK] = x_spans[i, RANK] * y_spans[j, RANK] * s_spans[degree, RANK]
         x_free = x_homogeneous and blocks[b, X_RESIDUAL] > 0
         y_free = y_homogeneous and blocks[b, Y_RESIDUAL] > 0
-        row[7] = x_free and y_free if degree else x_free or y_free
+        layout[b, EXCHANGEABLE] = x_free and y_free if degree else x_free or y_free
     return layout
 
 
@@ -154,11 +171,11 @@ def _wanted(layout: Ints, x_count: int, y_count: int, s_count: int) -> Bools:
     """Mark the cells that some block has. Blocks overlap, and each cell is summed once."""
     wanted = np.zeros((x_count, y_count, s_count), np.bool_)
     for b in range(len(layout)):
-        x_low, x_high, y_low, y_high, s_low, s_high, rank, _ = layout[b]
-        for i in range(x_low, x_high if rank else x_low):
-            for j in range(y_low, y_high):
-                for k in range(s_low, s_high):
-                    wanted[i, j, k] = True
+        if layout[b, BLOCK_RANK]:
+            for i in range(layout[b, X_LOW], layout[b, X_HIGH]):
+                for j in range(layout[b, Y_LOW], layout[b, Y_HIGH]):
+                    for k in range(layout[b, S_LOW], layout[b, S_HIGH]):
+                        wanted[i, j, k] = True
     return wanted
 
 
@@ -166,9 +183,9 @@ def _wanted(layout: Ints, x_count: int, y_count: int, s_count: int) -> Bools:
 def _first_like(layout: Ints, b: int) -> int:
     """Return the first block that is the same as block b. A category's roles share features."""
     for earlier in range(b):
-        differences = 0
-        for k in range(layout.shape[1]):
-            differences += layout[earlier, k] != layout[b, k]
-        if not differences:
+        k = 0
+        while k < layout.shape[1] and layout[earlier, k] == layout[b, k]:
+            k += 1
+        if k == layout.shape[1]:
             return earlier
     return b

@@ -23,7 +23,10 @@ SPARSE_COUNT = 0.5
 FAR_TAIL = 0.05
 # A block other than the linear one sets the strength only by a lead of so many standard errors.
 STRENGTH_LEAD = 3.0
-PRECISION = 1e-15
+PRECISION = 1e-12
+
+# The first rows of a table that has a column for each cell of a block: see ``block_tail``.
+SCALE, SHARE, SKEW, TAIL_ROWS = range(4)
 
 
 @compiled
@@ -76,7 +79,7 @@ def damping(variance: float, jump: float) -> float:
 
 
 @compiled
-def block_tail(t: float, scales: Floats, shares: Floats, skewness: Floats) -> float:
+def block_tail(t: float, cells: Floats, width: int) -> float:
     """Return the p-value of t, a weighted sum over cells of ``T^2 - jump T - V``.
 
     Correlated cells are treated as fewer independent ones: each counts as its share of a degree
@@ -85,9 +88,9 @@ def block_tail(t: float, scales: Floats, shares: Floats, skewness: Floats) -> fl
     the shifted chi-square with the same three cumulants (Pearson 1959).
     """
     second = third = 0.0
-    for c in range(len(scales)):
-        second += shares[c] * scales[c] ** 2
-        third += shares[c] * scales[c] ** 3 * (1 + skewness[c] ** 2 / 2)
+    for c in range(width):
+        second += cells[SHARE, c] * cells[SCALE, c] ** 2
+        third += cells[SHARE, c] * cells[SCALE, c] ** 3 * (1 + cells[SKEW, c] ** 2 / 2)
     freedom = second * (second / third) ** 2
     pvalue = chi2_tail(freedom, freedom + t * second / third)
     if pvalue >= FAR_TAIL or t <= 0:
@@ -95,10 +98,11 @@ def block_tail(t: float, scales: Floats, shares: Floats, skewness: Floats) -> fl
     # A squared count has a heavier tail than any chi-square. Far out, the likeliest way to a
     # large sum is one large term.
     alone = 0.0
-    for c in range(len(scales)):
-        if shares[c] > 0:
-            half = abs(skewness[c]) / 2
-            alone += shares[c] * cell_tail(half + math.sqrt(half**2 + 1 + t / scales[c]), 2 * half)
+    for c in range(width):
+        if cells[SHARE, c] > 0:
+            half = abs(cells[SKEW, c]) / 2
+            z = half + math.sqrt(half**2 + 1 + t / cells[SCALE, c])
+            alone += cells[SHARE, c] * cell_tail(z, 2 * half)
     return max(pvalue, min(alone, FAR_TAIL))
 
 

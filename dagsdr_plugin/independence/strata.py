@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..numerics.jit import compiled
 from ..regression.columns import Column
-from .null import block_tail, cell_tail, combine, damping, strength
+from .null import SCALE, SHARE, SKEW, TAIL_ROWS, block_tail, cell_tail, combine, damping, strength
 from .result import Outcome, Status
 
 # Each stratum costs one row's information. With fewer rows to a stratum a regression does better.
@@ -27,6 +27,10 @@ MAX_CELLS = 400
 # The weights of the blocks: pooled along both trends, along x's, along y's, over all levels, and
 # separate. A category has no order, so its levels stand in for its trend.
 WEIGHTS = np.array([0.3, 0.075, 0.075, 0.15, 0.4])
+
+# The rows of a table of cells, after those that ``block_tail`` reads: T / sqrt(V), and the cell's
+# term ``w (T^2 - jump T - V)`` of the statistic.
+Z, TERM, CELL_ROWS = range(TAIL_ROWS, TAIL_ROWS + 3)
 
 
 class Strata(NamedTuple):
@@ -121,8 +125,9 @@ def _margin(features: Floats, counts: Floats, n: float) -> tuple[Floats, Floats,
 def _pooled_cells(counts: Floats, x: Floats, y: Floats, out: Floats) -> int:
     """Sum the strata's tables, for features x and y of the levels, and describe each cell.
 
-    A column of ``out`` gets z, the weighted ``T^2 - jump T - V``, and the cell's scale, share and
-    skewness as in ``block_tail``. Returns the number of cells that vary.
+    Each cell that varies gets a column of ``out``, and their number is returned. In a stratum of
+    n rows T has variance ``sum x^2 sum y^2 / (n - 1)`` and third cumulant
+    ``n sum x^3 sum y^3 / ((n - 1)(n - 2))`` (Pitman 1937).
     """
     width = len(x) * len(y)
     covariance, sums = np.zeros((width, width)), np.zeros((4, width))
@@ -165,11 +170,11 @@ def _pooled_cells(counts: Floats, x: Floats, y: Floats, out: Floats) -> int:
                 scale += weights[d] * covariance[c, d] ** 2 / variance
             # The variance of T^2 - jump T, over what it would be for a Poisson count.
             ratio = 1 + (spreads[c] - jump**2 * variance / 2) / variance**2
-            out[0, kept] = totals[c] / np.sqrt(variance)
-            out[1, kept] = weights[c] * (totals[c] ** 2 - jump * totals[c] - variance)
-            out[2, kept] = scale
-            out[3, kept] = weights[c] * variance / scale * ratio if ratio > 1e-6 else 0.0
-            out[4, kept] = jump / np.sqrt(variance)
+            out[Z, kept] = totals[c] / np.sqrt(variance)
+            out[TERM, kept] = weights[c] * (totals[c] ** 2 - jump * totals[c] - variance)
+            out[SCALE, kept] = scale
+            out[SHARE, kept] = weights[c] * variance / scale * ratio if ratio > 1e-6 else 0.0
+            out[SKEW, kept] = jump / np.sqrt(variance)
             kept += 1
     return kept
 
@@ -178,23 +183,23 @@ def _pooled_cells(counts: Floats, x: Floats, y: Floats, out: Floats) -> int:
 def _block(counts: Floats, x: Floats, y: Floats, pooled: bool) -> tuple[float, float, float]:
     """Return a block's p-value, its chi-square less the degrees of freedom, and those."""
     step = len(counts) if pooled else 1
-    cells, kept = np.empty((5, len(x) * len(y) * (len(counts) // step))), np.int64(0)
-    own = np.empty((5, len(x) * len(y)))
+    cells, kept = np.empty((CELL_ROWS, len(x) * len(y) * (len(counts) // step))), np.int64(0)
+    own = np.empty((CELL_ROWS, len(x) * len(y)))
     for start in range(0, len(counts), step):
         for c in range(_pooled_cells(counts[start : start + step], x, y, own)):
-            for row in range(5):
+            for row in range(CELL_ROWS):
                 cells[row, kept] = own[row, c]
             kept += 1
     if kept == 1:
-        return cell_tail(cells[0, 0], cells[4, 0]), cells[0, 0] ** 2 - 1, 1.0
+        return cell_tail(cells[Z, 0], cells[SKEW, 0]), cells[Z, 0] ** 2 - 1, 1.0
     t = first = second = 0.0
     for c in range(kept):
-        t += cells[1, c]
-        first += cells[3, c] * cells[2, c]
-        second += cells[3, c] * cells[2, c] ** 2
+        t += cells[TERM, c]
+        first += cells[SHARE, c] * cells[SCALE, c]
+        second += cells[SHARE, c] * cells[SCALE, c] ** 2
     if second == 0:
         return np.nan, np.nan, np.nan
-    pvalue = block_tail(t, cells[2, :kept], cells[3, :kept], cells[4, :kept])
+    pvalue = block_tail(t, cells, kept)
     return pvalue, t * first / second, first**2 / second
 
 
