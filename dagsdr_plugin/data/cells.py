@@ -57,11 +57,17 @@ def text_cells(path: Path, encoding: str, header: bool | None, excluded: int) ->
             check_size((count := count + block.count(b"\n")) - SAMPLE_LINES, width - excluded)
     trimmed = (line.rstrip(" ") + "\n" for line in sample)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
-    start, names = _heading({reader.line_num: row for row in reader}, width, header)
+    by_line = ((reader.line_num, row) for row in reader)
+    start, names = _heading(dict(by_line), width, header)
     if separator == " ":  # Columns may be lined up by further spaces.
         with pa.input_stream(source) as file:
             source = pa.py_buffer(re.sub(rb"(?m)^ +| +(?=[ \r]|$)", b"", file.read()))
     keys, uneven = list(map(str, range(width))), []
+
+    def set_aside(row: Any) -> str:
+        uneven.append(row)
+        return "skip"
+
     table = pyarrow.csv.read_csv(
         pa.input_stream(source),
         pyarrow.csv.ReadOptions(
@@ -70,7 +76,7 @@ def text_cells(path: Path, encoding: str, header: bool | None, excluded: int) ->
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, ignore_empty_lines=False,
-            invalid_row_handler=lambda row: uneven.append(row) or "skip",
+            invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
     )  # fmt: skip

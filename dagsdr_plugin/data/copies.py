@@ -37,7 +37,8 @@ def find_copies(table: Table, among: Sequence[int] | None = None) -> list[list[i
         if i in place and j in place:
             partners[i].add(j)
             partners[j].add(i)
-    groups, taken = [], set()
+    groups = []
+    taken: set[int] = set()
     for head in sorted(partners, key=lambda j: (-len(table.observed(j)), place[j])):
         if head not in taken and (others := partners[head] - taken):
             groups.append([head, *sorted(others)])

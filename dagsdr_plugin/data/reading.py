@@ -20,9 +20,9 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "?", ".")
 SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!")
 # Shorter labels that differ in case are different: genotypes are AA, Aa and aa.
 SHORTEST_WORD = 3
-# So many numbers of each column show the file's decimal mark.
-MARK_SAMPLE = 1000
-_TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
+# So many cells show the file's decimal mark.
+MARK_SAMPLE = 100_000
+_TOTAL = r"(?i) *(grand )?(totals?|sum|mean|average):? *"
 
 
 def read_table(
@@ -137,20 +137,21 @@ def _data_rows(cells: Cells) -> Any:
     for name, text in zip(cells.names, cells.columns, strict=True):
         filled += np.asarray(pc.not_equal(pc.utf8_trim_whitespace(text), ""))
         again &= again.any() and np.asarray(pc.equal(text, name))
-        if cells.separator and pc.any(pc.match_substring_regex(text, swallowed)).as_py():
+        broken = cells.separator and pc.any(pc.match_substring(text, "\n")).as_py()
+        if broken and pc.any(pc.match_substring_regex(text, swallowed)).as_py():
             raise ValueError(f"a cell of column {name!r} runs over several rows; check its quotes")
-    last = np.flatnonzero(filled > 1).max(initial=-1)
+    worded = np.asarray(pc.match_substring_regex(cells.columns[0], r"\pL\pL"))
+    last = np.flatnonzero(filled > worded).max(initial=-1)  # Below it are words in a first cell.
     rows = (filled > 0) & ~again & (np.arange(len(filled)) <= last)
-    first = cells.columns[0]
-    if last >= 0 and re.fullmatch(_TOTAL, label := first[last].as_py().strip()):
-        if pc.sum(pc.equal(first, first[last])).as_py() == 1:
-            raise ValueError(f"line {cells.lines[last]} is a row of {label!r}; remove it")
+    label = cells.columns[0][last].as_py() if last >= 0 else ""
+    if re.fullmatch(_TOTAL, label) and pc.sum(pc.equal(cells.columns[0], label)).as_py() == 1:
+        raise ValueError(f"line {cells.lines[last]} is a row of {label!r}; remove it")
     return rows
 
 
 def _file_marks(texts: list[Any], separator: str) -> set[str]:
     """Return the decimal marks that the file's numbers show."""
-    starts = [pc.drop_null(text[:MARK_SAMPLE]) for text in texts]
+    starts = [pc.drop_null(text[: MARK_SAMPLE // len(texts)]) for text in texts]
     sample = pd.Series(pa.chunked_array(starts, pa.string()), dtype=TEXT)
     numbers = sample[sample.str.fullmatch(r"[-+]?[\d.,]*\d")]
     if marks := decimal_marks(numbers):

@@ -56,6 +56,9 @@ def repeated_rows(table: Table) -> Bools:
     if not measured or (equal := _equal_rows(table)) is None:
         return repeated
     first, pattern = equal
+    if table.groups is not None:  # A trait of the person or site repeats by design.
+        by_group = pd.DataFrame(table.values[measured].T, columns=measured).groupby(table.groups)
+        measured = [j for j, varies in (by_group.max() > by_group.min()).any().items() if varies]
     counts, continuous = np.bincount(pattern), {j for j in measured if _continuous(levels[j])}
     needed = 4 if 2 * counts[counts > REPLICATES].sum() > table.n_rows else 2
     if len(measured) + len(continuous) < needed:

@@ -58,5 +58,5 @@ def score(estimate: Ints, dag: Ints, grid: Sequence[Ints] = ()) -> dict[str, flo
         "recall": hits / true.sum() if true.any() else nan,
         "missed": int(true.sum()) - hits,
         "extra": int(found.sum()) - hits,
-        "reversed": int(((estimate > estimate.T) & (dag.T > dag)).sum()),
+        "reversed": int(((estimate > estimate.T) & (dag < dag.T)).sum()),
     }

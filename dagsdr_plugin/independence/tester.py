@@ -25,17 +25,13 @@ from .options import (
     check_rows,
 )
 from .questions import Question, Questions
-from .result import CITestResult, Outcome, Status, Verdict
+from .result import CITestResult, Outcome, Status, TooFewRowsError, Verdict
 from .store import Store
 
 __all__ = [
     "DEFAULT_MEMORY_MB", "Options", "Question", "Tester", "TooFewRowsError", "check_integer",
     "check_rows",
 ]  # fmt: skip
-
-
-class TooFewRowsError(ValueError):
-    """Too few rows are complete in a test's columns."""
 
 
 class Tester:
@@ -105,9 +101,9 @@ class Tester:
                 options.seed,
             )  # fmt: skip
         else:
-            from .adaptive import AdaptiveProcedure
+            from .default import default_procedure
 
-            self.procedure = AdaptiveProcedure(self.table, self.memo)
+            self.procedure = default_procedure(self.table, self.memo)
 
     def __call__(self, X: Any, Y: Any, condition_set: Any = None) -> float:
         """Return the p-value of column(s) X against Y given a set, by position or name."""
@@ -138,7 +134,7 @@ class Tester:
         """Return a question's p-value, computing it only once. Too few rows are an error."""
         verdict = self.verdict(question)
         if verdict.status is Status.TOO_FEW_ROWS:
-            raise self._too_few_rows(question, verdict.n)
+            return self.compute(question).pvalue  # It raises the error that gives the cause.
         return verdict.pvalue
 
     def verdict(self, question: Question) -> Verdict:
@@ -167,8 +163,11 @@ class Tester:
         given = tuple(sorted((j for j in given if j >= 0), key=place))
         if len(x) + len(y) > 2:
             x, y = tuple(sorted(x, key=place)), tuple(sorted(y, key=place))
-        if (count := self.table.count(rows)) < _rows_needed(question):
-            raise self._too_few_rows(question, count)
+        if (count := self.table.count(rows)) < (least := MIN_ROWS + 2 * len(question[2])):
+            raise TooFewRowsError(
+                f"too few rows: {count} are complete in columns "
+                f"{self.table.label(_columns_of(question))}, where this test needs {least}"
+            )
         if self.table.incomplete[x[0]] and self.table.incomplete[y[0]]:
             memo = self.memo.offshoot()  # Hardly another test has these rows.
         memo = memo or self.memo
@@ -199,13 +198,6 @@ class Tester:
             return ()
         return tuple(sorted(j for j in _columns_of(question) if self.table.incomplete[j]))
 
-    def _too_few_rows(self, question: Question, count: int) -> TooFewRowsError:
-        return TooFewRowsError(
-            f"too few rows: {count} are complete in columns "
-            f"{self.table.label(_columns_of(question))}, where this test needs "
-            f"{_rows_needed(question)}"
-        )
-
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in self.__dict__.items() if k not in ("memo", "procedure")}
 
@@ -230,10 +222,6 @@ def _read(data: Any, categorical: Any, groups: Any) -> tuple[Table, int | None]:
 
 def _columns_of(question: Question) -> list[int]:
     return [j if j >= 0 else ~j for part in question for j in part]
-
-
-def _rows_needed(question: Question) -> int:
-    return MIN_ROWS + 2 * len(question[2])
 
 
 def _frozen(array: Floats) -> Floats:

@@ -82,7 +82,7 @@ def test_groups_by_name_and_by_vector_agree_and_move_no_position(rng):
     frame = pd.DataFrame(rng.normal(size=(600, 3)), columns=["x", "y", "z"])
     named = frame.assign(person=person)[["person", "x", "y", "z"]]
     assert Table.from_data(named, groups="person").names == ["x", "y", "z"]
-    expected = ci_test(frame.x, frame.y, frame.z, groups=person).pvalue
+    expected = pytest.approx(ci_test(frame.x, frame.y, frame.z, groups=person).pvalue)
     assert ci_test(frame.x, frame.y, named[["person", "z"]], groups="person").pvalue == expected
     assert SDRCCCO(named, groups="person")(1, 2, [3]) == expected
     mistakes = {

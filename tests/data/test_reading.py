@@ -37,6 +37,15 @@ def assert_reads_as(path, clean, **options):
 
 
 SAVED = {
+    "tabs": lambda f: csv(f, sep="\t"),
+    "decimal commas": lambda f: csv(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: csv(f, decimal=",").replace("\n", "\r\n"),
+    "byte-order mark": lambda f: "\ufeff" + csv(f),
+    "empty rows": lambda f: csv(f).replace("\n", "\n\n,,,\n", 5),
+    "title": lambda f: "Trial 7, spring, 2022\n\n" + csv(f),
+    "padded title": lambda f: "Trial 7;;;\n" + csv(f, sep=";"),
+    "letter case": lambda f: csv(f).replace("east,", "EAST ,", 5).replace("EAST", "east", 1),
+    "trailing separator": lambda f: csv(f).replace("\n", ",\n"),
     "typographic minus": lambda f: csv(f).replace(",-", ",\u2212"),
     "negatives in brackets": lambda f: csv(
         f.assign(change=f.change.map(lambda v: f"({-v})" if v < 0 else v))
@@ -113,6 +122,8 @@ def test_months_and_times_are_numbers_and_a_lone_note_is_text(tmp_path):
     ("save", "message", "answer"),
     [
         (lambda f: csv(f, na_rep="*"), "line 41, column 'change'.*--missing", {"missing": ["*"]}),
+        (lambda f: csv(f) + "Total,1,2,\n", "line 42 is a row of 'Total'", None),
+        (lambda f: "", "not a table", None),
         (lambda f: csv(f).replace("west", "wést"), "--encoding", None),
         (lambda f: csv(f).replace("east", '"east', 1), "quotes|fields", None),
         (lambda f: csv(f).replace("east,", "", 1), "has 3 fields, and most have 4", None),
@@ -127,6 +138,13 @@ def test_what_is_unclear_gets_a_question(clean, tmp_path, save, message, answer)
         read_table(tmp_path / "t.csv")
     if answer:
         assert_reads_as(tmp_path / "t.csv", clean, **answer)
+
+
+def test_missing_values_thousands_and_genotypes(tmp_path):
+    (tmp_path / "t.csv").write_text("n;g\n1.234,5;AA\nNA;Aa\n7,25;aa\n8,5;\n")
+    table = read_table(tmp_path / "t.csv")
+    np.testing.assert_array_equal(table.n, [1234.5, np.nan, 7.25, 8.5])
+    assert list(table.g.dropna()) == ["AA", "Aa", "aa"]
 
 
 def test_only_dates_that_could_be_either_need_a_flag(tmp_path):

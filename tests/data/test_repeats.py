@@ -71,3 +71,4 @@ def test_equal_rows_in_different_groups_are_kept(rng):
     twice = np.tile(rng.normal(size=(100, 3)), (2, 1))
     assert repeats(twice, groups=np.arange(200) // 10) == 0
     assert repeats(twice, groups=np.arange(200) % 10) == 100
+    assert repeats(twice, groups=np.arange(200) % 100) == 0  # Traits of a hundred people.
