@@ -140,7 +140,8 @@ def _is_data(first: list[str], body: list[list[str]]) -> bool:
         zip(first, zip(*(row for row in body if row != first), strict=True), strict=False)
     )
     again = sum(bool(cell) and cell in below for cell, below in columns)
-    if not again and all(map(str.isdecimal, numbers)) and set(np.diff([*map(int, numbers)])) == {1}:
+    counting = all(map(str.isdecimal, numbers)) and set(np.diff([*map(int, numbers)])) == {1}
+    if counting and (len(numbers) > 2 or not again):
         return False  # Years, or the columns' positions.
     titled = any(
         cell and cell not in numbers and cell not in below and any(map(_NUMBER.fullmatch, below))

@@ -12,9 +12,10 @@ _PLAIN = (
     rf"[ /-]*\d{{2,4}}|{_MONTH}[ -]\d{{4}}){_AT}"
 )
 _DAY_AND_MONTH = rf"(\d\d?)(?:[/-]|\. ?)(\d\d?)(?:[/-]|\. ?)(?:\d\d|\d{{4}}){_AT}"
+_QUARTER = r"(\d{4})[ -]?q([1-4])"
 # What is surely a time of some kind, whether or not it can be read.
 DATE_LIKE = (
-    rf"(?i){_PLAIN}|{_DAY_AND_MONTH}|{_CLOCK}|\d{{4}}[ /-]?[qwm]?\d\d?|q[1-4][ -]\d{{4}}"
+    rf"(?i){_PLAIN}|{_DAY_AND_MONTH}|{_CLOCK}|(?:19|20)\d\d[ /-]?[qwm/-]\d\d?|q[1-4][ -]\d{{4}}"
     rf"|{_MONTH}[ -]\d\d?|\d\d?[ -]{_MONTH}|\d\d?[ .-]+[a-z]{{3,9}}\.?[ -]+\d{{4}}"
 )
 
@@ -32,13 +33,17 @@ def as_times(cells: pd.Series, dayfirst: bool | None = None) -> pd.Series | None
     text = cells.str.lower()
     if text.str.fullmatch(_CLOCK).all():
         return _seconds(text)
+    if text.str.fullmatch(_QUARTER).all():
+        parts = text.astype(object).str.extract(_QUARTER).astype(int)
+        starts = {"year": parts[0], "month": 3 * parts[1] - 2, "day": 1}
+        return pd.to_datetime(pd.DataFrame(starts), utc=True)
     either = text.str.fullmatch(_DAY_AND_MONTH)
     if not (either | text.str.fullmatch(_PLAIN)).all():
         return None
-    parts = [_dates(cells[~either], False)]
+    dates = [_dates(cells[~either], False)]
     if either.any():
-        parts.append(_dates(cells[either], _day_comes_first(cells[either], dayfirst)))
-    return pd.concat([part for part in parts if len(part)]).reindex(cells.index)
+        dates.append(_dates(cells[either], _day_comes_first(cells[either], dayfirst)))
+    return pd.concat([part for part in dates if len(part)]).reindex(cells.index)
 
 
 def _dates(cells: pd.Series, dayfirst: bool) -> pd.Series:

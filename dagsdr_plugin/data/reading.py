@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from .cells import Cells, sheet_cells, text_cells
 from .dates import Unclear, as_times
-from .limits import check_size
+from .limits import FEW_LEVELS, check_size
 from .text import TEXT, as_numbers, bare_numbers, check_numbers_among, check_quantity, decimal_marks
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "?", ".")
@@ -168,6 +168,8 @@ def _quantity(
     """Return a column as numbers or dates, or None if it is a category."""
     if (digits := bare_numbers(present)) is not None:
         own = set() if decimal else decimal_marks(digits)
+        if own == {","} and len(shown) > 1 and digits.nunique() <= FEW_LEVELS:
+            return None  # Beside decimal points, a few cells such as 1,3 are lists of answers.
         return as_numbers(digits, own or (shown if len(shown) == 1 else set()))
     codes, levels = pd.factorize(present)
     labels = pd.Series(levels)

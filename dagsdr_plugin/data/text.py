@@ -15,14 +15,19 @@ TEXT = "string[pyarrow]"
 # Text among numbers is a mistake, unless the column has few levels and the text is common in it,
 # as in 0, 1, 2, 3+.
 STRAY_SHARE = 0.04
-# A column with many levels is a quantity if this share of them look like one.
-QUANTITY_SHARE = 0.9
+# A column with many levels is a quantity if this share of them look like one, unless they
+# have more endings than a mix of units would, as the codes 12A, 12B and so on do.
+QUANTITY_SHARE, MOST_FORMS = 0.85, 3
 
 _STARTS_A_QUANTITY = re.compile(r"\W*\d|[A-Za-z]{3,9}\W+\w*\W*\d|[Qq][1-4]")
 _SPACE = "[ '\u2019\u00a0\u2009\u202f]"
 _DIGITS = rf"(?:\d{{1,3}}(?:{_SPACE}\d{{3}})+|\d*)(?:[.,]\d+)*\.?(?:[eE][-+]?\d+)?"
-_UNIT = "[^-\\d\\s.,+:/)_][^\\s]{0,9}"
-_AMOUNT = rf"^([-+]?)([$€£¥₹]?)[ {chr(160)}]?([-+]?{_DIGITS}){_SPACE}?({_UNIT})?$"
+_UNIT = r"[^-\d\s.,+:/)_]\S{0,9}(?: [^\d\s]{1,6}){0,2}"
+_CURRENCY = "[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CAD|AUD"
+_AMOUNT = rf"^([-+]?)({_CURRENCY})?{_SPACE}?([-+]?{_DIGITS}){_SPACE}?({_UNIT})?$"
+_AMOUNT_LIKE = (
+    r"\d{2,3}/\d{2,3}|[-+(<>=~≤≥$€£¥₹\s" "\u2212" rf"]*\d[\d,\s']*(?:\.\d+)?\s?(?:{_UNIT})?\)?"
+)
 # A number with %s for its decimal mark, in which the other mark can only part thousands.
 _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:[%s]\d{2,3})*[%s]\d{3}|\d*)(?:[%s]\d*)?(?:[eE][-+]?\d+)?"
 
@@ -60,7 +65,7 @@ def bare_numbers(cells: pd.Series) -> pd.Series | None:
     cells = cells.str.replace("[\u2212\u2013\u2010]", "-", regex=True)
     cells = cells.str.replace(r"^\((.*\d.*)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
     if not cells.str.fullmatch(r"[-+]?[.,]?\d+(?:[.,]\d+)?").all():
-        if not (cells.str.fullmatch(_AMOUNT) & cells.str.match(r"[^\w]*\d")).all():
+        if not (cells.str.fullmatch(_AMOUNT) & cells.str.match(rf"\W*(?:{_CURRENCY})?\W*\d")).all():
             return None
         if cells.str.replace(_AMOUNT, r"\2\4", regex=True).str.lower().nunique() > 1:
             return None
@@ -110,11 +115,11 @@ def check_quantity(labels: pd.Series) -> None:
     """Refuse many levels that are nearly all dates or amounts, but could not be read as such."""
     if len(labels) <= FEW_LEVELS:
         return
-    amount = r"[-+(<>=~≤≥$€£¥₹\s" + "\u2212" + rf"]*\d[\d.,\s']*(?:{_UNIT})?\)?"
-    for pattern, kind in ((DATE_LIKE, "dates"), (amount, "amounts")):
+    forms = labels.str.replace(r"[-+]?\d[\d.,]*", "0", regex=True)
+    for pattern, kind in ((DATE_LIKE, "dates"), (_AMOUNT_LIKE, "amounts")):
         like = labels.str.fullmatch(pattern)
-        if like.mean() >= QUANTITY_SHARE or (like.mean() > 0.5 and (~like).sum() <= 2):
-            forms = labels.str.replace(r"[-+]?\d[\d.,]*", "0", regex=True)
+        codes = kind == "amounts" and forms.nunique() > MOST_FORMS
+        if like.mean() >= QUANTITY_SHARE and not codes:
             odd = labels[~like] if not like.all() else labels[forms != forms.mode()[0]]
             cell = (odd if len(odd) else labels).iloc[0]
             form = "as YYYY-MM-DD" if kind == "dates" else "as plain numbers in one unit"

@@ -23,6 +23,7 @@ TIMES = {
     "arrow dates": DAYS.dt.date.astype("date32[pyarrow]"),
     "written dates": DAYS.dt.strftime("%d/%m/%Y"),
     "written times": pd.Series([f"8:{k:02}" for k in STEPS]),
+    "quarters": pd.Series([f"{2000 + k // 4}Q{k % 4 + 1}" for k in STEPS]),
     "amounts": pd.Series([f"{k} mg/dL" for k in STEPS]),
 }
 
@@ -32,7 +33,7 @@ def test_times_and_amounts_are_numbers(kind):
     table = Table.from_data(TIMES[kind].reindex(range(15)).to_frame())
     assert table.categorical == [False]
     assert np.isnan(table.values[0, -1])
-    assert np.corrcoef(table.observed(0), STEPS)[0, 1] == pytest.approx(1, abs=1e-12)
+    assert np.corrcoef(table.observed(0), STEPS)[0, 1] == pytest.approx(1, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,12 @@ def test_times_and_amounts_are_numbers(kind):
 def test_a_quantity_never_becomes_a_category_in_silence(cells, message):
     with pytest.raises(ValueError, match=f"column 'v' .*{message}"):
         Table.from_data(pd.DataFrame({"v": cells}))
+
+
+@pytest.mark.parametrize("form", ["Site {0}", "{0}-{1}", "10.0.{0}.1", "E{0}.9", "{0}{2}", "1{0:03}-1"])
+def test_codes_with_digits_stay_categories(form):
+    cells = [form.format(k, k + 4, "ABCDE"[k % 5]) for k in STEPS]
+    assert Table.from_data(pd.DataFrame({"v": cells})).categorical == [True]
 
 
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])
