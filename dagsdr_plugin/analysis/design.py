@@ -4,23 +4,20 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..data.contexts import MOST_CONDITIONS
-from ..data.lags import MANY_SERIES, Past, changes_within
+from ..data.limits import check_size
 from ..data.table import Table
 from ..data.variables import Node, Variables
 from ..graph.graphs import Pair
 from ..graph.knowledge import Knowledge
 from .inputs import Inputs
+from .layout import Values, lay_out
 from .selection import Selection
-
-# A column of the searched table, and whether it is an unordered category.
-Values = tuple[Floats, bool]
 
 
 @dataclass(frozen=True)
@@ -42,25 +39,6 @@ class Design:
     units: Ints
 
 
-class _Layout(NamedTuple):
-    """The rows of the searched table, before its contexts are added.
-
-    Attributes
-    ----------
-    values : the user's, less any trend and season.
-    rows : ``rows[lag]`` are the user's rows from which the nodes at that lag take their values.
-    controls : what every column may depend on: the time, its seasons and the series.
-    steady : the columns that never change within a series, and so have no past of their own.
-    """
-
-    values: Floats
-    rows: Ints
-    groups: Ints | None
-    units: Ints
-    controls: dict[str, Values]
-    steady: frozenset[int] = frozenset()
-
-
 def make_design(
     inputs: Inputs,
     selection: Selection,
@@ -69,93 +47,59 @@ def make_design(
     targets: Mapping[Node, list[int]],
 ) -> Design:
     """Give each lag and condition a node, and put nodes and rows in the order of their content."""
-    table = inputs.table
-    layout = _series_layout(inputs, selection, lags) if lags else _plain_layout(table, selection)
+    table, layout = inputs.table, lay_out(inputs, selection, lags)
     now = layout.rows[0]
     values: dict[Node, Values] = {
         Node(j, lag): (layout.values[j, layout.rows[lag]], table.categorical[j])
         for j in selection.columns
         for lag in range(1 if j in layout.steady else lags + 1)
     }
+    wholes = {}
     for context in inputs.contexts:
         values |= {node: (codes[now], True) for node, codes in context.nodes(targets).items()}
-    whole = [(table.values[context.column, now], True) for context in inputs.contexts]
-    columns = [*values.values(), *layout.controls.values(), *whole]
-    labels = [node.label(table.names) for node in values] + list(layout.controls)
-    labels += [f"{context.name} as a whole" for context in inputs.contexts]
-    searched = Table(
-        labels,
-        np.array([column for column, _ in columns]).reshape(len(columns), len(now)),
-        [unordered for _, unordered in columns],
-        layout.groups,
-        [None if node.context else table.labels[node.column] for node in values]
-        + [None] * (len(columns) - len(values)),
-        None if lags or inputs.contexts else table.source,
-    )
-    order, rows = (searched.canonical_order(), searched.canonical_rows()) if values else ([], now)
-    order.sort(key=lambda k: k >= len(values))
-    nodes = tuple(map(list(values).__getitem__, order[: len(values)]))
+        wholes[f"all of {context.name}"] = table.values[context.column, now], True
+    nodes, searched = list(values), _table(table, values, layout.controls | wholes, layout.groups)
+    order, rows = [], np.arange(len(now))
+    if nodes:
+        order = sorted(searched.canonical_order(), key=lambda k: k >= len(nodes))
+        rows = searched.canonical_rows()
     variables = Variables(
         table,
-        searched.select(order, rows if values else slice(None)),
-        nodes,
+        searched.select(order, rows),
+        tuple(nodes[k] for k in order[: len(nodes)]),
         dict(sorted({**selection.left_out, **inputs.roles}.items())),
         selection.originals,
         lags,
-        {
-            c.column: b[0] if len(b) == 1 else tuple(b)
-            for c in inputs.contexts
-            if (b := c.baselines(targets))
-        },
-        tuple(range(len(values), len(columns))),
+        {c.column: first for c in inputs.contexts for first in c.baselines(targets)[:1]},
+        tuple(range(len(nodes), len(order))),
     )
-    clocks = {k for k in variables.controls if order[k] < len(values) + len(layout.controls)}
-    known, choices = _on_nodes(variables, knowledge, targets, layout.steady, clocks)
+    causes = {k for k in variables.controls if order[k] < len(nodes) + len(layout.controls)}
+    known, choices = _on_nodes(variables, knowledge, targets, layout.steady, causes)
     few_levels = frozenset(
         k
-        for k, node in enumerate(nodes)
+        for k, node in enumerate(variables.nodes)
         if node.context and variables.searched.values[k].max() < MOST_CONDITIONS
     )
-    units = pd.factorize(layout.units[rows] if values else layout.units)[0]
-    return Design(variables, known, few_levels, choices, units)
+    return Design(variables, known, few_levels, choices, pd.factorize(layout.units[rows])[0])
 
 
-def _plain_layout(table: Table, selection: Selection) -> _Layout:
-    rows = selection.rows
-    groups = None if table.groups is None else table.groups[rows]
-    return _Layout(table.values, rows[None], groups, rows if groups is None else groups, {})
-
-
-def _series_layout(inputs: Inputs, selection: Selection, lags: int) -> _Layout:
-    from ..data.trends import adjust  # SciPy's transforms are slow to load.
-
-    table, timeline, columns = inputs.table, inputs.timeline, selection.columns
-    assert timeline is not None
-    steady = frozenset(j for j in columns if not changes_within(table.values[j], timeline.series))
-    moving = [j for j in columns if j not in steady]
-    seen = np.asarray(~np.isnan(table.values[moving]).all(axis=0) | (not moving))
-    past = Past.of(timeline, seen, lags)
-    fixed = [c for c in inputs.contexts if not changes_within(c.codes, timeline.series)]
-    many = past.n_series >= MANY_SERIES
-    # What is constant within a series can be studied only if the series keep their levels.
-    levelled = not many or (past.has_long_series() and not steady and not fixed)
-    is_context = any(len(c.conditions) == timeline.series.max() + 1 for c in fixed)
-    if fixed and not many and not is_context:
-        raise ValueError(
-            f"context: column {fixed[0].name!r} is constant within each series, and "
-            f"{past.n_series} series are too few to tell its effect from theirs; {MANY_SERIES} "
-            "would do"
-        )
-    own_levels = levelled and table.groups is not None and not is_context
-    values = table.values.copy()
-    values[moving], clocks = adjust(table.select(moving), timeline, own_levels)
-    controls = {name: (at[past.rows[0]], False) for name, at in clocks.items()}
-    series = timeline.series if table.groups is None else table.groups
-    series = series[past.rows[0]]
-    if own_levels:
-        controls["series"] = series.astype(float), True
-    units = series if many else past.blocks()
-    return _Layout(values, past.rows, None if levelled else series, units, controls, steady)
+def _table(
+    table: Table, nodes: dict[Node, Values], controls: dict[str, Values], groups: Ints | None
+) -> Table:
+    """Make a table of the nodes and then the controls."""
+    columns = [*nodes.values(), *controls.values()]
+    check_size(table.n_rows, len(columns))
+    labels = [None if node.condition is not None else table.labels[node.column] for node in nodes]
+    # A cache knows a table by the user's input, unless that was made into something else.
+    rearranged = not controls and not any(node.lag for node in nodes)
+    return Table(
+        [node.label(table.names) for node in nodes] + list(controls),
+        np.array([values for values, _ in columns]) if columns else table.values[:0],
+        [unordered for _, unordered in columns],
+        groups,
+        labels + [None] * len(controls),
+        table.source if rearranged else None,
+    )
 
 
 def _on_nodes(
@@ -163,30 +107,32 @@ def _on_nodes(
     knowledge: Knowledge,
     targets: Mapping[Node, list[int]],
     steady: frozenset[int],
-    clocks: set[int],
+    causes: set[int],
 ) -> tuple[Knowledge, tuple[list[Pair], ...]]:
-    """Carry knowledge of columns to all of their lags and conditions."""
+    """Carry knowledge of columns to all of their lags and conditions.
+
+    The controls ``causes`` act on every column that changes. The others are contexts as a whole,
+    whose conditions have the arrows.
+    """
     nodes = variables.nodes
     nodes_of: dict[int, list[int]] = defaultdict(list)
     for k, node in enumerate(nodes):
         nodes_of[node.column].append(k)
     now = {node.column: k for k, node in enumerate(nodes) if not node.exogenous}
-    forbidden = {(k, now[b]) for a, b in knowledge.forbidden if b in now for k in nodes_of[a]}
-    # A context as a whole is only held fixed in tests: its conditions have the arrows.
-    forbidden |= set(product(set(variables.controls) - clocks, now.values()))
+    required = set(product(causes, (k for j, k in now.items() if j not in steady)))
+    forbidden = set(product(variables.controls, now.values())) - required
+    forbidden |= {(k, now[b]) for a, b in knowledge.forbidden if b in now for k in nodes_of[a]}
     changing = [k for k, node in enumerate(nodes) if not node.context and node.column not in steady]
     forbidden |= set(product(changing, (now[j] for j in steady)))
     for k, node in enumerate(nodes):
-        if node.lag:
+        if node.lag and knowledge.tiers:
             forbidden |= {(k, b) for j, b in now.items() if knowledge.later(node.column, j)}
-    causes = [(nodes_of[a], b) for a, b in sorted(knowledge.required)]
+    effects = [(nodes_of[a], b) for a, b in sorted(knowledge.required)]
     for node, columns in targets.items():
         own = [nodes.index(node)] if node in nodes else nodes_of[node.column]
-        causes += [(own, b) for b in columns]
-    choices = [[(k, now[b]) for k in own] for own, b in causes]
-    required = {arrows[0] for arrows in choices if len(arrows) == 1}
-    required |= set(product(clocks, (k for j, k in now.items() if j not in steady)))
-    forbidden |= set(product(clocks, (now[j] for j in steady)))
+        effects += [(own, b) for b in columns]
+    choices = [[(k, now[b]) for k in own] for own, b in effects]
+    required |= {arrows[0] for arrows in choices if len(arrows) == 1}
     exogenous = {k for k, node in enumerate(nodes) if node.exogenous} | set(variables.controls)
     tiers = tuple(frozenset(now[j] for j in tier if j in now) for tier in knowledge.tiers)
     known = Knowledge(frozenset(forbidden), frozenset(required), frozenset(exogenous), tiers)

@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from math import inf, isnan
+from math import inf, isnan, nan
 
+import numpy as np
+
+from ..data.limits import MIN_ROWS
 from ..data.table import Columns
 from ..execution.schedule import Answer, Ask, Job
 from ..graph.graphs import Graph, Pair, pair
-from ..independence.result import Verdict
+from ..independence.result import Status, Verdict
 from ..search.evidence import decide
 from ..search.hidden import hidden_search
 from ..search.order import order_search, refine
 from ..search.pc import pc_search
-from ..search.problem import Found, Problem
+from ..search.problem import Found, Problem, Tested
 from .design import Design
 
 
@@ -40,6 +43,7 @@ class Search:
         if arrows := _best_choices(problem, found, design.choices):
             knowledge = replace(problem.knowledge, required=problem.knowledge.required | arrows)
             found = self._run(replace(problem, knowledge=knowledge))
+        found = replace(found, tests=_never_together(problem) | found.tests)
         return _among_first(found, len(variables.nodes)) if variables.controls else found
 
     def _run(self, problem: Problem) -> Found:
@@ -98,6 +102,19 @@ def _best_choices(problem: Problem, found: Found, choices: Iterable[list[Pair]])
         pvalues = [tests[pair(*arrow)].verdict.pvalue for arrow in arrows]
         chosen.add(min(zip((inf if isnan(p) else p for p in pvalues), arrows, strict=True))[1])
     return chosen
+
+
+def _never_together(problem: Problem) -> dict[Pair, Tested]:
+    """Return the pairs that share too few rows for a test, whether or not the search tried one."""
+    table, allows = problem.table, problem.knowledge.allows
+    gappy = np.flatnonzero(table.incomplete)
+    present = np.isfinite(table.values[gappy]).astype(np.float32)
+    counts = present @ present.T
+    return {
+        (a, b): Tested(Verdict(nan, Status.TOO_FEW_ROWS, n=table.count((a, b))), ())
+        for a, b in gappy[np.argwhere(np.triu(counts < MIN_ROWS, 1))].tolist()
+        if allows(a, b) or allows(b, a)
+    }
 
 
 def _among_first(found: Found, size: int) -> Found:

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Ints
-from ..data.lags import MANY_SERIES, changes_within, keeps_time, move_together
+from ..data.lags import changes_within, keeps_time, move_together
 from ..data.repeats import note_repeats, repeated_rows
 from ..data.screening import screen
 from .inputs import Inputs
+
+# The test allows for groups if there are ten, which a resample of this many has. Fewer groups are
+# held fixed as a category.
+MANY_GROUPS = 16
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ def select(inputs: Inputs, keep: Collection[int]) -> Selection:
     originals = {order[k]: order[i] for k, i in copied.items() if k >= len(contexts)}
     if not independent:
         _screen_series(inputs, order[len(contexts) :], left_out, originals)
+    if table.groups is not None and (count := table.groups.max() + 1) < MANY_GROUPS:
+        for j in order[len(contexts) :]:
+            if j not in left_out and not changes_within(table.values[j], table.groups):
+                left_out[j] = f"constant within each group, and {count} are too few to compare"
+    originals = {j: original for j, original in originals.items() if original not in left_out}
     columns = [j for j in order[len(contexts) :] if j not in left_out]
     if independent and left_out and columns:  # An identifier can hide that a row is a repeat.
         rows = rows[~repeated_rows(table.select(contexts + columns, rows))]
@@ -55,7 +64,7 @@ def select(inputs: Inputs, keep: Collection[int]) -> Selection:
 def _screen_series(
     inputs: Inputs, columns: list[int], left_out: dict[int, str], originals: dict[int, int]
 ) -> None:
-    """Amend the screening for time series, where the time and the series are held fixed."""
+    """Amend the screening for time series, where the time is held fixed."""
     table, timeline = inputs.table, inputs.timeline
     assert timeline is not None
     for j, original in list(originals.items()):
@@ -63,11 +72,7 @@ def _screen_series(
         measured = not table.categorical[j] and not table.categorical[original]
         if measured and not move_together(table.values[j], table.values[original], timeline):
             del left_out[j], originals[j]
-    n_series = timeline.series.max() + 1
-    too_few = f"constant within each series, and {n_series} series are too few to compare"
     for j in columns:
         if not table.categorical[j] and keeps_time(table.values[j], timeline):
             left_out[j] = "a count of the steps"
             originals.pop(j, None)
-        elif n_series < MANY_SERIES and not changes_within(table.values[j], timeline.series):
-            left_out.setdefault(j, too_few)

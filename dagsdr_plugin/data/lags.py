@@ -9,9 +9,6 @@ from ..arrays import Bools, Floats, Ints
 from .limits import MAX_LEVELS, MIN_ROWS
 from .timeline import Timeline
 
-# The test can allow for what the rows of a series share if there are this many series. Fewer series
-# are each given a level of their own.
-MANY_SERIES = 20
 # The steps of a clock differ by at most this share, as months do.
 EVEN_STEPS = 0.11
 # The changes of two copies keep this rank correlation, through rounding or a curved scale.
@@ -48,10 +45,6 @@ class Past:
             )
         return cls(kept[np.array(rows)], timeline.select(rows[0]))
 
-    @property
-    def n_series(self) -> int:
-        return len(np.unique(self.timeline.series))
-
     def blocks(self) -> Ints:
         """Number the stretches of time that a resample takes whole (Carlstein 1986).
 
@@ -67,7 +60,8 @@ class Past:
         That biases a lag's effect by about 1 / steps (Nickell 1981), which stays under a standard
         error while the series are fewer than their steps.
         """
-        return self.n_series <= min(self.rows.shape[1] / self.n_series, MAX_LEVELS)
+        count = len(np.unique(self.timeline.series))
+        return bool(count <= min(self.rows.shape[1] / count, MAX_LEVELS))
 
 
 def changes_within(values: Floats | Ints, series: Ints) -> bool:

@@ -34,6 +34,8 @@ class Timeline:
     @classmethod
     def of(cls, times: Any, series: Ints, what: str) -> "Timeline":
         """Read dates or numbers; without ``times``, the rows of each series are one step apart."""
+        if series.max() + 1 == len(series):
+            raise ValueError("groups: each group has one row, so there is no series for lags")
         if times is None:
             step = pd.Series(series).groupby(series).cumcount().to_numpy()
             return cls(series, step, step)
@@ -41,8 +43,6 @@ class Timeline:
         order = np.lexsort((when, series))
         follows = np.diff(series[order]) == 0
         waits = np.where(follows, np.diff(when[order]), np.nan)
-        if not follows.any():
-            raise ValueError("groups: each group has one row, so there is no series for lags")
 
         def shown(k: int) -> str:
             return str(pd.Series(times).iloc[order[k]])

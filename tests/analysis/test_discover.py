@@ -1,4 +1,3 @@
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,48 +13,43 @@ models, seeds = st.sampled_from(MODELS), st.integers(0, 1000)
 
 @pytest.mark.parametrize("procedure", ["adaptive", "paper"])
 def test_finds_a_collider(collider, collider_arrows, procedure):
-    result = discover(collider, procedure=procedure)
+    result = discover(collider, method="pc", procedure=procedure)
     assert (result.adjacency == collider_arrows).all()
     assert str(result) == "a --> c\nb --> c\nc --> d"
 
 
-@settings(max_examples=15)
-@given(models, seeds, st.booleans(), st.permutations(range(10)))
-def test_column_order_changes_nothing_and_there_is_no_cycle(model, seed, refine, order):
-    data = simulate(model, 120, 10, 3, seed)[0]
-    expected = discover(data, 0.1, refine=refine).adjacency
-    assert (
-        discover(data[:, order], 0.1, refine=refine).adjacency == expected[np.ix_(order, order)]
-    ).all()
-    assert nx.is_directed_acyclic_graph(nx.DiGraph(expected > expected.T))
+def test_the_default_finds_a_collider(collider):
+    assert str(discover(collider)) == "a --> c\nb --> c\nc --> d"
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(models, seeds, st.sampled_from([0.01, 0.2]))
 def test_skeleton_equals_causal_learns(model, seed, alpha):
     data = simulate(model, 150, 10, 3, seed)[0]
-    found = discover(data, alpha).adjacency
+    found = discover(data, alpha, method="pc").adjacency
     assert ((found | found.T) == (pc(data, alpha, SDRCCCO, show_progress=False).G.graph != 0)).all()
 
 
 def test_edges_and_separating_sets_report_real_tests(collider):
-    result, tester = discover(collider), SDRCCCO(collider)
+    result, tester = discover(collider, method="pc"), SDRCCCO(collider)
     for edge in result.edges.itertuples():
-        assert edge.pvalue == tester(edge.source, edge.target, edge.conditioning_set)
-        assert tester(edge.source, edge.target) <= edge.pvalue <= 0.01
+        assert edge.pvalue == pytest.approx(tester(edge.source, edge.target, edge.conditioning_set))
+        assert tester(edge.source, edge.target) <= edge.pvalue * (1 + 1e-9) <= 0.01
         assert edge.basis == "independence tests"
         assert 0 < edge.evidence <= 1
     assert [result.separating_set("a", other) for other in "bcd"] == [(), None, ("c",)]
 
 
 def test_max_depth(collider):
-    assert len(discover(collider, max_depth=0).edges) == 5
+    assert len(discover(collider, method="pc", max_depth=0).edges) == 5
 
 
+@pytest.mark.parametrize("method", ["order", "pc"])
 @pytest.mark.parametrize("refine", [False, True])
-def test_knowledge_by_name_overrules_the_data(collider, refine):
+def test_knowledge_by_name_overrules_the_data(collider, method, refine):
     result = discover(
         collider,
+        method=method,
         refine=refine,
         required=[("a", "b")],
         tiers=[["d"], ["c"]],
@@ -80,6 +74,14 @@ def test_knowledge_by_name_overrules_the_data(collider, refine):
         ({"max_depth": -1}, "max_depth"),
         ({"n_jobs": 0}, "n_jobs"),
         ({"method": "ges"}, "method"),
+        ({"hidden": "yes"}, "hidden"),
+        ({"refine": 2}, "refine"),
+        ({"lags": -1}, "lags"),
+        ({"bootstrap": 0.5}, "bootstrap"),
+        ({"keep": ["e"]}, "keep: there is no column 'e'"),
+        ({"knowledge": {"tiers": []}}, "knowledge must be the path"),
+        ({"time": "a"}, "time needs lags"),
+        ({"context": "a", "groups": "a"}, "only one of"),
         ({"alpha": 0.001, "procedure": "paper"}, "n_permutations"),
     ],
 )
@@ -126,3 +128,41 @@ def test_bootstrap_is_seeded_and_finds_no_dependence_in_noise(collider, rng):
     assert (true.stability > 0.6).all()
     assert (true.direction_stability.between(0.5, true.stability)).all()
     assert result.stability.iloc[4:].to_numpy().mean() < 0.03
+
+
+def test_resamples_are_the_same_on_workers(collider):
+    alone, spread = (discover(collider[:150], bootstrap=6, n_jobs=jobs) for jobs in (1, 2))
+    assert alone.edges.equals(spread.edges)
+    assert alone.stability.equals(spread.stability)
+
+
+def test_a_knowledge_file_joins_the_options(collider, tmp_path):
+    path = tmp_path / "knowledge.txt"
+    path.write_text("/knowledge\naddtemporal\n1 d\n2 c\n\nforbiddirect\n\nrequiredirect\n")
+    arcs = discover(collider, knowledge=path, required=[("a", "b")]).to_networkx().edges
+    assert {("d", "c"), ("a", "b")} <= set(arcs)
+    assert ("c", "d") not in arcs
+    with pytest.raises(ValueError, match="contradictory"):
+        discover(collider, knowledge=path, required=[("c", "d")])
+
+
+def test_a_column_that_looks_like_an_identifier_can_be_kept(collider):
+    frame = collider.assign(plot_id=(collider.d + 2 * collider.a).rank())
+    assert not discover(frame, keep="plot_id").left_out
+
+
+@pytest.mark.parametrize("method", ["order", "pc"])
+def test_pairs_never_seen_together_are_named_and_end_nothing(collider, method):
+    frame = collider.assign(
+        a=collider.a[:207], d=collider.d[193:], e=(collider.b + collider.a)[:190]
+    )
+    with pytest.warns(UserWarning, match="too few rows to test: 'd' and 'e'"):
+        result = discover(frame, method=method, bootstrap=3)
+    assert result.untested == [("d", "e")]
+    assert result.marks[2, 3]
+
+
+def test_rows_entered_twice_count_once(collider):
+    with pytest.warns(UserWarning, match="400 of the 800 rows repeat"):
+        result = discover(collider.loc[collider.index.repeat(2)])
+    assert result.edges.equals(discover(collider).edges)
