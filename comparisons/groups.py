@@ -1,8 +1,8 @@
 """Level and power where rows of a group share unmeasured effects.
 
-    python -m comparisons.groups [--repeats 400]
+    python -m comparisons.groups [--repeats 200] [--only level]
 
-The peers are the test without ``groups``, and least squares with cluster-robust errors.
+The peer, in brackets, is least squares with cluster-robust errors.
 """
 
 import argparse
@@ -16,14 +16,15 @@ from scipy.special import expit
 from comparisons.common import publish
 from dagsdr_plugin import ci_test
 
-# Name: (the sizes of the groups, the share of the repeats).
+# The sizes of the groups.
 LAYOUTS = {
-    "20 x 30": (lambda rng: np.full(20, 30), 1),
-    "20, unequal": (lambda rng: np.ceil(rng.lognormal(2.5, 1.2, 20)).astype(int), 1),
-    "200 x 5": (lambda rng: np.full(200, 5), 1),
-    "500 of 1 to 3": (lambda rng: rng.integers(1, 4, 500), 1),
+    "20 x 30": lambda rng: np.full(20, 30),
+    "20, unequal": lambda rng: np.ceil(rng.lognormal(2.5, 1.2, 20)).astype(int),
+    "200 x 5": lambda rng: np.full(200, 5),
+    "500 of 1 to 3": lambda rng: rng.integers(1, 4, 500),
 }
-LONG_LAYOUT = {"100,000 of 1 to 3": (lambda rng: rng.integers(1, 4, 100_000), 0.05)}
+# With 100,000 groups a bias would reject almost every time, so a few repeats show it.
+MANY_GROUPS, FEW_REPEATS = 100_000, 5
 
 
 class Draw:
@@ -114,28 +115,46 @@ def cluster_robust(x, y, z, groups):
     return 2 * stats.t.sf(abs(x @ y) / np.sqrt(scores @ scores * count / (count - 1)), count - 1)
 
 
-def pvalues(name, model, sizes, repeats, seed, peer):
+def pvalues(name, model, sizes, repeats, seed):
+    """Return the default's p-values, and the peer's."""
     rng, found = np.random.default_rng([seed, zlib.crc32(name.encode())]), []
     for _ in range(repeats):
         draw = Draw(rng, sizes(rng))
-        x, y, z = model(draw)
-        found.append((ci_test(x, y, z, groups=draw.groups).pvalue, peer(x, y, z, draw.groups)))
+        data = model(draw)
+        found.append(
+            (ci_test(*data, groups=draw.groups).pvalue, cluster_robust(*data, draw.groups))
+        )
     return np.array(found).T
+
+
+def rates(name, layout, repeats, seed):
+    ours, peer = pvalues(name, (NULLS | ALTERNATIVES)[name], LAYOUTS[layout], repeats, seed)
+    return f"{(ours < 0.05).mean():.3f} ({(peer < 0.05).mean():.2f})"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=400)
+    parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", choices=["level", "power", "many"])
     options = parser.parse_args()
-    level, power = {}, {}
-    for layout, (sizes, _) in LAYOUTS.items():
-        for name, model in (NULLS | ALTERNATIVES).items():
-            ours, peer = pvalues(name, model, sizes, options.repeats, options.seed, cluster_robust)
-            cell = f"{(ours < 0.05).mean():.3f} ({(peer < 0.05).mean():.2f})"
-            (level if name in NULLS else power).setdefault(layout, {})[name] = cell
-    publish("groups level", pd.DataFrame(level).rename_axis("null"))
-    publish("groups power", pd.DataFrame(power).rename_axis("alternative"))
+    for part, models in (("level", NULLS), ("power", ALTERNATIVES)):
+        if options.only in (None, part):
+            table = {
+                layout: {
+                    name: rates(name, layout, options.repeats, options.seed) for name in models
+                }
+                for layout in LAYOUTS
+            }
+            publish(f"groups {part}", pd.DataFrame(table).rename_axis("model"))
+    if options.only in (None, "many"):
+        rows = {}
+        for name, model in NULLS.items():
+            found = pvalues(
+                name, model, lambda rng: rng.integers(1, 4, MANY_GROUPS), FEW_REPEATS, options.seed
+            )
+            rows[name] = ", ".join(f"{p:.2g}" for p in sorted(found[0]))
+        publish("groups many", pd.Series(rows, name="p-values").rename_axis("model").to_frame())
 
 
 if __name__ == "__main__":

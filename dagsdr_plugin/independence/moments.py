@@ -135,9 +135,7 @@ def _student(total: float, squares: float, count: int) -> float:
     With ``r^2 = T^2 / (G D)``, the t test on G groups refers ``-(G - 1.5) log(1 - r^2)`` to a
     chi-square (Bartlett's correction), where ``T^2 / D`` alone is ``G r^2``.
     """
-    explained = total * total / (count * squares + 1e-300)
-    if not 1e-8 < explained < 1:
-        return 1.0
+    explained = min(max(total * total / (count * squares + 1e-300), 1e-12), 1 - 1e-12)
     return float(count * explained / ((1.5 - count) * np.log1p(-explained)))
 
 

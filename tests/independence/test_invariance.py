@@ -1,8 +1,9 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagsdr_plugin import SDRCCCO, ci_test
@@ -32,14 +33,50 @@ def test_order_of_arguments_and_of_calls_is_irrelevant(seed, procedure, given_or
     )
 
 
-@given(seeds, st.sampled_from([1e-12, -3.0, 1e150]), st.floats(-100, 100), st.integers(0, 4))
-def test_default_ignores_row_order_units_and_offset(seed, scale, offset, column):
-    data = table(seed)
-    changed = np.random.default_rng(seed).permutation(data)
-    changed[:, column] = (changed[:, column] + offset) * scale
-    for given_set in ([], [2], [2, 3, 4]):
-        expected = SDRCCCO(data)(0, 1, given_set)
-        assert SDRCCCO(changed)(0, 1, given_set) == pytest.approx(expected, rel=1e-5)
+def awkward(seed, n=150):
+    """Ties, categories with levels of equal size, rare events, gaps and correlated columns."""
+    rng = np.random.default_rng(seed)
+    a, b, u, v, w = rng.normal(size=(5, n))
+    kind = rng.permutation(np.arange(n) % 3)
+    frame = pd.DataFrame({
+        "a": a, "near a": a + 0.05 * w, "curve": a * b + u, "skewed": np.exp(a + v),
+        "rounded": np.round(b + kind, 1), "count": rng.poisson(np.exp(a / 2 - 1)) * 1.0,
+        "event": 1.0 * (u + a > 1.5), "kind": np.array(list("abc"))[kind],
+        "grade": np.array(list("pqrs"))[np.digitize(b + v, [-1, 0, 1])],
+        "gaps": np.where(rng.random(n) < 0.2, np.nan, b + w),
+    })  # fmt: skip
+    return frame, rng.integers(30, size=n)
+
+
+@settings(max_examples=150)
+@given(
+    seeds,
+    st.permutations(range(10)),
+    st.integers(0, 3),
+    st.sampled_from(["adaptive", "adaptive", "paper", "groups"]),
+)
+def test_only_the_content_decides(seed, order, size, form):
+    """Row order, column order, units and the names of categories and groups change nothing."""
+    (frame, groups), rng = awkward(seed), np.random.default_rng(seed)
+    rows = rng.permutation(len(frame))
+    changed = frame.iloc[rows, rng.permutation(10)].reset_index(drop=True)
+    for name in changed:
+        if name in ("kind", "grade"):
+            names = dict(zip(sorted(set(frame[name])), rng.permutation(list("wxyz")), strict=False))
+            changed[name] = changed[name].map(names)
+        else:
+            scale = rng.choice([1e-12, -3.0, 2.54, 1e150])
+            changed[name] = (changed[name] + rng.uniform(-100, 100)) * scale
+    options = [{"procedure": form}] * 2
+    if form == "groups":
+        options = [{"groups": groups}, {"groups": (7 * groups[rows]) % 31}]
+    x, y, *rest = frame.columns[order[: 2 + size]]
+    before, after = (
+        SDRCCCO(data, **own).test(x, y, rest)
+        for data, own in zip((frame, changed), options, strict=True)
+    )
+    assert np.log(after.pvalue) == pytest.approx(np.log(before.pvalue), rel=1e-4)
+    assert after.strength == pytest.approx(before.strength, abs=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore:these columns", "error::RuntimeWarning")
