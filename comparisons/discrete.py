@@ -143,6 +143,7 @@ MODELS = {
     "rare outcome": (exposed(2000, 600, -5.5), 1.7, "Fisher", []),
     "both rare, 20,000 rows": (exposed(20_000, 60, -5.5), 2.7, "Fisher", []),
     "protective exposure": (exposed(500, 30, -0.7), -2.3, "Fisher", []),
+    "exposure that prevents": (exposed(1000, 100, -2.7), -4, "Fisher", []),
     "2 by 2, 40 rows": (exposed(40, 20, -1.1), 2.2, "Fisher", []),
     "rare exposure, 5 strata": (stratified(1000, (5,), -4.5, -3), 2.3, "Mantel-Haenszel", [2]),
     "rare outcome, 24 strata": (

@@ -178,14 +178,18 @@ def _without_spread(reduction: Reduction) -> Reduction:
     return replace(reduction, spans=spans)
 
 
+def _values(column: Column) -> Floats:
+    return column.values() if column.n_levels > 1 else np.zeros(len(column.level))
+
+
 def _on(column: Column, rows: Ints) -> Column:
-    return Column(column.values()[rows], column.categorical)
+    return Column(_values(column)[rows], column.categorical)
 
 
 def _reduce(variable: list[Column], given: list[Column]) -> Reduction:
     """Run step 1 on columns that have a row for each group."""
     columns, memo = variable + given, Memo(np.inf)
-    values, places = np.array([c.values() for c in columns]), tuple(range(len(columns)))
+    values, places = np.array([_values(c) for c in columns]), tuple(range(len(columns)))
     table = Table(places, values, [c.categorical for c in columns], np.arange(values.shape[1]))
     procedure, split = AdaptiveProcedure(table, memo), len(variable)
     return procedure.reduction(places[:split], places[split:], (), memo, memo)

@@ -53,6 +53,7 @@ def joined_blocks(
     results, root = np.full((4, len(blocks)), np.nan), np.sqrt(f)
     pvalues, boosted, estimates, errors = results[0], results[1], results[2], results[3]
     cells = np.empty((CELL_ROWS, max(len(x) * len(y), FULL_COVARIANCE)))
+    two_events = len(x) == len(y) == 1 and not len(ends)  # Only an event has a single feature.
     for b in range(len(blocks)):
         x_low, x_high = layout[b, X_LOW], layout[b, X_HIGH]
         y_low, y_high = layout[b, Y_LOW], layout[b, Y_HIGH]
@@ -78,7 +79,8 @@ def joined_blocks(
         errors[b] = 0.0 if blocks[b, IS_LINEAR] else trace * np.sqrt(2 / rank) / count
         t = _describe(cells, width, rank / width, 1 / x.shape[1], exchangeable > 0, len(ends))
         if width == 1:
-            pvalues[b] = cell_tail(cells[TOTAL, 0] / np.sqrt(cells[VARIANCE, 0]), cells[SKEW, 0])
+            z = cells[TOTAL, 0] / np.sqrt(cells[VARIANCE, 0])
+            pvalues[b] = cell_tail(z, cells[SKEW, 0], two_events and not blocks[b, DEGREE])
             continue
         if not exchangeable and width <= FULL_COVARIANCE:
             _correlate(cells, x[x_low:x_high], y[y_low:y_high], s[s_low:s_high], ends)

@@ -14,8 +14,11 @@ from ..numerics.jit import compiled
 
 # Each block's p-value is capped here, so that a large one cannot cancel a small one.
 P_CAP = 0.9
-# The cap, and the blocks' overlap, make the Cauchy p-value too small by about this factor.
-CALIBRATION = 1.08
+# The cap, and the blocks' overlap, make the Cauchy p-value too small by about the first factor.
+# The factor grows by the second times p squared, which makes null p-values uniform.
+CALIBRATION, BULK = 1.08, 0.1
+# A p-value of exactly 1 is left to questions that could not be tested.
+LARGEST_P = 0.999
 # A cell that expects this many coincidences has half weight in its block. Pearson's statistic
 # gives it full weight, and is then ruled by chance coincidences in its rarest cells.
 SPARSE_COUNT = 0.5
@@ -23,7 +26,8 @@ SPARSE_COUNT = 0.5
 FAR_TAIL = 0.05
 # A block other than the linear one sets the strength only by a lead of so many standard errors.
 STRENGTH_LEAD = 3.0
-PRECISION = 1e-12
+# Numerical limits: a tail's relative error, and the excess below which the deviance cancels.
+PRECISION, NEGLIGIBLE_SKEW = 1e-12, 1e-5
 
 # The first rows of a table that has a column for each cell of a block: see ``block_tail``.
 SCALE, SHARE, SKEW, TAIL_ROWS = range(4)
@@ -59,17 +63,27 @@ def chi2_tail(freedom: float, quantile: float) -> float:
 
 
 @compiled
-def cell_tail(z: float, skewness: float) -> float:
+def cell_tail(z: float, skewness: float, is_count: bool) -> float:
     """Return the two-sided p-value of one cell, from T / sqrt(V) and jump / sqrt(V).
 
     On the long side of the distribution z squared gives way to the Poisson deviance
     ``2 (k log(k / m) - k + m)``, with mean ``m = 1 / skewness^2`` and ``k = m (1 + z skewness)``.
-    That is the exponent of the saddlepoint approximation (Daniels 1954).
+    That is the exponent of the saddlepoint approximation. The short side is lighter than a normal
+    tail only where T really ``is_count``, as for two events. There k gets half a count more.
     """
     deviance, excess = z * z, z * skewness
-    if excess > 1e-5:  # Below it the formula cancels, and is z squared.
-        deviance = 2 * ((1 + excess) * math.log1p(excess) - excess) / skewness**2
+    corrected = max(excess, -1.0) + skewness**2 / 2
+    if excess > NEGLIGIBLE_SKEW:
+        deviance = _poisson_deviance(excess, skewness)
+    elif is_count and corrected < -NEGLIGIBLE_SKEW:
+        deviance = max(deviance, _poisson_deviance(corrected, skewness))
     return math.erfc(math.sqrt(deviance / 2))
+
+
+@compiled
+def _poisson_deviance(excess: float, skewness: float) -> float:
+    """Return the deviance of a count that is ``1 + excess`` times its mean."""
+    return 2 * ((1 + excess) * math.log1p(excess) - excess) / skewness**2
 
 
 @compiled
@@ -102,7 +116,7 @@ def block_tail(t: float, cells: Floats, width: int) -> float:
         if cells[SHARE, c] > 0:
             half = abs(cells[SKEW, c]) / 2
             z = half + math.sqrt(half**2 + 1 + t / cells[SCALE, c])
-            alone += cells[SHARE, c] * cell_tail(z, 2 * half)
+            alone += cells[SHARE, c] * cell_tail(z, 2 * half, False)
     return max(pvalue, min(alone, FAR_TAIL))
 
 
@@ -119,7 +133,8 @@ def combine(pvalues: Floats, weights: Floats) -> tuple[float, float]:
             weight += weights[b]
     if weight == 0:
         return np.nan, np.nan
-    return total / weight, CALIBRATION * math.atan2(weight, total) / math.pi
+    pvalue = math.atan2(weight, total) / math.pi
+    return total / weight, min(pvalue * (CALIBRATION + BULK * pvalue**2), LARGEST_P)
 
 
 @compiled

@@ -191,7 +191,8 @@ def _block(counts: Floats, x: Floats, y: Floats, pooled: bool) -> tuple[float, f
                 cells[row, kept] = own[row, c]
             kept += 1
     if kept == 1:
-        return cell_tail(cells[Z, 0], cells[SKEW, 0]), cells[Z, 0] ** 2 - 1, 1.0
+        two_events = x.shape[1] == y.shape[1] == 2
+        return cell_tail(cells[Z, 0], cells[SKEW, 0], two_events), cells[Z, 0] ** 2 - 1, 1.0
     t = first = second = 0.0
     for c in range(kept):
         t += cells[TERM, c]

@@ -16,12 +16,16 @@ BLOCKS = {
 BLOCKS |= {(y, x, degree): weight for (x, y, degree), weight in BLOCKS.items()}
 
 
-def cell_tail(z, skewness):
-    if z * skewness <= 1e-5:
-        return stats.chi2.sf(z**2, 1)
-    mean = skewness**-2
-    count = mean + abs(z) * np.sqrt(mean)
-    return stats.chi2.sf(2 * special.kl_div(count, mean), 1)
+def cell_tail(z, skewness, is_count=False):
+    deviance = z**2
+    if abs(z * skewness) > 1e-5:
+        mean = skewness**-2
+        count = mean + z / skewness
+        if count > mean:
+            deviance = 2 * special.kl_div(count, mean)
+        elif is_count and max(count, 0) + 0.5 < mean:
+            deviance = max(deviance, 2 * special.kl_div(max(count, 0) + 0.5, mean))
+    return stats.chi2.sf(deviance, 1)
 
 
 def block_tail(t, scales, shares, skewness):
@@ -39,10 +43,11 @@ def block_tail(t, scales, shares, skewness):
 
 def cauchy(pvalues, weights):
     statistic = np.average(stats.cauchy.isf(np.clip(pvalues, 1e-300, 0.9)), weights=weights)
-    return 1.08 * stats.cauchy.sf(statistic)
+    pvalue = stats.cauchy.sf(statistic)
+    return min(1.08 * pvalue + 0.1 * pvalue**3, 0.999)
 
 
-def block(x, y, s, rank, exchangeable, f, groups):
+def block(x, y, s, rank, exchangeable, f, groups, is_count):
     """Return a block's p-value, from its three sets of features."""
     n = x.shape[1]
     w = np.einsum("ia,ja,ka->aijk", x, y, s).reshape(n, -1)
@@ -60,7 +65,7 @@ def block(x, y, s, rank, exchangeable, f, groups):
         variances = np.maximum(variances, 0.5 * share / n)
     skewness = jumps / np.sqrt(variances)
     if len(jumps) == 1:
-        return cell_tail(totals[0] / np.sqrt(variances[0]), skewness[0])
+        return cell_tail(totals[0] / np.sqrt(variances[0]), skewness[0], is_count)
     weights = 1 / (1 + 0.5 * n * jumps**2)
     scales = weights * variances / share
     if not exchangeable and len(jumps) <= 64:
@@ -86,7 +91,8 @@ def pvalue(x, y, conjoined, groups=None):
         if not k:
             features[2] = np.ones((1, n))
         free = [side.homogeneous and role in (MEAN, SIZE, SHAPE) for side, role in sides[:2]]
-        pvalues.append(block(*features, rank, all(free) if k else any(free), f, groups))
+        is_count = len(x.features) == len(y.features) == 1 and groups is None and not k
+        pvalues.append(block(*features, rank, all(free) if k else any(free), f, groups, is_count))
         boost = np.clip(0.35 / (x.unexplained * y.unexplained), 1, 8)
         weights.append(weight * (boost if (i, j, k) == (MEAN, MEAN, 0) else 1))
     return cauchy(pvalues, weights)
@@ -128,10 +134,10 @@ def _table_cells(x, y, strata):
     return np.array([totals / variances**0.5, terms, scales, shares, jumps / variances**0.5])
 
 
-def _table_block(cells):
+def _table_block(cells, is_count):
     z, terms, scales, shares, skewness = cells
     if len(z) == 1:
-        return cell_tail(z[0], skewness[0])
+        return cell_tail(z[0], skewness[0], is_count)
     return block_tail(terms.sum(), scales, shares, skewness)
 
 
@@ -146,4 +152,7 @@ def table_pvalue(x, y, stratum, ordered):
     pairs = trend, (every[0], trend[1]), (trend[0], every[1]), every
     blocks = [_table_cells(*pair, strata) for pair in pairs]
     blocks.append(np.hstack([_table_cells(*every, [rows]) for rows in strata]))
-    return cauchy([_table_block(cells) for cells in blocks], [0.3, 0.075, 0.075, 0.15, 0.4])
+    is_count = len(every[0]) == len(every[1]) == 1
+    return cauchy(
+        [_table_block(cells, is_count) for cells in blocks], [0.3, 0.075, 0.075, 0.15, 0.4]
+    )

@@ -22,13 +22,19 @@ def test_chi_square_tail_matches_scipy(freedom, deviations):
 
 @given(st.floats(-8, 8))
 def test_a_symmetric_cell_has_the_normal_tail(z):
-    assert cell_tail(z, 0.0) == pytest.approx(2 * stats.norm.sf(abs(z)))
+    assert cell_tail(z, 0.0, True) == pytest.approx(2 * stats.norm.sf(abs(z)))
 
 
 @pytest.mark.parametrize(("mean", "count"), [(0.01, 1), (0.01, 3), (0.46, 6), (2, 8), (5, 25)])
 def test_a_rare_cell_has_about_the_poisson_tail(mean, count):
-    found = cell_tail((count - mean) / mean**0.5, mean**-0.5)
+    found = cell_tail((count - mean) / mean**0.5, mean**-0.5, True)
     assert 0.5 < found / stats.poisson.sf(count - 1, mean) < 1.5
+
+
+@pytest.mark.parametrize(("mean", "count"), [(4, 0), (6, 0), (12, 0), (12, 2), (30, 12)])
+def test_too_few_coincidences_have_about_twice_the_poisson_tail(mean, count):
+    found = cell_tail((count - mean) / mean**0.5, mean**-0.5, True)
+    assert 1.3 < found / stats.poisson.cdf(count, mean) < 2.3
 
 
 @given(st.integers(2, 200), st.floats(0, 12))
