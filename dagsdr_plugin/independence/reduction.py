@@ -8,20 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
+from ..numerics.algebra import cross, eigenpairs, whiten, whiten_symmetric, whitener
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
-from ..numerics.nearest import DIMENSIONS
 from ..regression.columns import Column
 from ..regression.design import ConditioningSet, Design, Fit
 from ..regression.determined import is_function_of, is_rounding_error
-from ..regression.means import MEAN_ROUNDS, RAW, better_scale, fit_mean
-from ..regression.neighbours import Neighbourhoods
-from ..regression.selection import MAIN_EFFECT, Selection
+from ..regression.means import RAW, better_scale, fit_mean
+from ..regression.selection import Selection
 
 # The roles of a variable's features in the CCCO's blocks.
 # The first three are features of its residual, the others features of the variable itself.
@@ -38,10 +37,6 @@ MAX_PREDICTORS, PREDICTOR_FEATURES = 3, 3
 # An eigenvalue of the residual's features must pass the edge of the noise by this much. The mean's
 # need not: to miss it costs level, to keep it costs little.
 FURTHER_MARGIN = 1.0
-# Rounds of selection for the residual's features, which are bounded and need few terms.
-FURTHER_ROUNDS = 3
-# A predictor is curved if the columns' linear terms hold less than this share of its variance.
-CURVED_SHARE = 0.7
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
 
@@ -57,72 +52,64 @@ class Reduction:
         and their rank. An empty span means that the role does not apply.
     predictors : the sufficient predictors, one a row, standardised.
     freedom : for each observation, one minus its leverage.
-    variances : for each observation, its residual's relative variance.
     terms : the numbers of functions fitted per conditioning column, then of all other terms.
     skewness : the sum of cubes of each feature.
     design : the fit's orthonormal terms, if they were asked for.
-    homogeneous : whether the residual is continuous and shows no change with S.
+    homogeneous : whether the residual's distribution shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
-    curved : whether the first predictor is far from linear in the conditioning columns.
     """
 
     features: Floats
     spans: Ints
     predictors: Floats
     freedom: Floats
-    variances: Floats
     terms: Ints
     skewness: Floats
     design: Floats | None = None
     homogeneous: bool = False
     unexplained: float = 1.0
-    curved: bool = False
 
     @property
     def nbytes(self) -> int:
         held = 0 if self.design is None else self.design.nbytes
-        return held + self.features.nbytes + self.predictors.nbytes + 2 * self.freedom.nbytes
+        return held + self.features.nbytes + self.predictors.nbytes + self.freedom.nbytes
+
+
+class _Regressed(NamedTuple):
+    """A variable's features, regressed on S. A number has its residual's, then its own."""
+
+    fits: tuple[Fit, ...]
+    predictors: Floats
+    homogeneous: bool = False
+    unexplained: float = 1.0
 
 
 def reduce_column(column: Column, given: ConditioningSet, keep_design: bool = False) -> Reduction:
     """Find the sufficient predictors of ``column``, and its features' residuals on them."""
-    selection = Selection(Design(given))
-    if column.n_levels == 1 or is_function_of(column, [basis.column for basis in given.bases]):
-        return _determined(column, selection)
-    if column.categorical:
-        return _reduce_category(column, selection, keep_design)
-    design, scores = selection.design, column.scores()
-    predictors, homogeneous, unexplained = np.empty((0, given.n)), True, 1.0
-    if given.bases:
-        both, predictors = _mean_with_link(column, selection)
-        if is_rounding_error(column, both.residuals[RAW], given.n - design.size):
-            return _determined(column, selection)
-        mean = both.of(better_scale(column, both))
-        explained, residual = mean.coordinates[0, 1:], mean.residuals[0]
-        unexplained = (left := residual.dot(residual)) / (left + explained.dot(explained))
-        shape = features_of(
-            _studentise(residual, design.freedom), RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES
+    selection = Selection(design := Design(given, column))
+    regressed = None
+    if column.n_levels > 1 and not is_function_of(column, [b.column for b in given.bases]):
+        regressed = (_regress_category if column.categorical else _regress_number)(
+            column, selection
         )
-        of_shape = selection.grow(design.fit(shape), FURTHER_ROUNDS)
-        further = sufficient_predictors(design, of_shape, FURTHER_MARGIN)
-        homogeneous = column.largest_share < TIED_SHARE and not len(further)
-        if len(further):
-            predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
-            _add_predictors(design, further, predictors[0])
-            of_shape = design.refit(of_shape)
-    else:
-        of_shape = design.fit(features_of(scores, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES))
-    of_own = design.fit(features_of(scores, VARIABLE_BANDWIDTH, VARIABLE_FEATURES))
-    features, freedom = _less_neighbours(
-        selection, np.concatenate([of_shape.residuals, of_own.residuals])
-    )
-    shape = whiten(features[:RESIDUAL_FEATURES], of_shape.coordinates)
-    own = whiten(features[RESIDUAL_FEATURES:], of_own.coordinates)
-    if len(shape) + len(own) < len(features):
-        features = np.concatenate([shape, own])
-    spans = _spans(len(shape), len(own))
-    return _reduction(
-        selection, features, spans, predictors, freedom, keep_design, homogeneous, unexplained
+    fits, predictors, homogeneous, unexplained = regressed or _Regressed((), _itself(column))
+    features = np.concatenate([np.empty((0, given.n)), *(fit.residuals for fit in fits)])
+    freedom, counts = design.freedom, selection.counts()
+    if fits and selection.rough:
+        neighbourhoods = selection.neighbourhoods(predictors)
+        features, homogeneous = neighbourhoods.centred(features), False
+        freedom = freedom * (1 - neighbourhoods.leverage)
+    features, spans = _white(features, fits)
+    return Reduction(
+        features,
+        spans,
+        predictors,
+        freedom,
+        np.array([*counts, round(given.n - freedom.sum()) - sum(counts)]),
+        _cubes(features),
+        design.terms.copy() if keep_design else None,
+        homogeneous or not given.bases,
+        unexplained,
     )
 
 
@@ -136,9 +123,9 @@ def gsir(fit: Fit) -> tuple[Floats, Floats]:
     """
     centred = fit.coordinates.copy()
     centred[:, 0] = 0
-    total = inner(fit.residuals, fit.residuals) + inner(centred, centred)
+    total = cross(fit.residuals, fit.residuals) + cross(centred, centred)
     canonical = whitener(total, fit.coordinates)[0].dot(centred)
-    between = inner(canonical, canonical)
+    between = cross(canonical, canonical)
     if len(canonical) <= 1:
         return between.ravel(), canonical
     values, directions = eigenpairs(between)
@@ -162,9 +149,34 @@ def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floa
 def _add_predictors(design: Design, predictors: Floats, first: Floats | None = None) -> None:
     """Add kernel features of each predictor; the last is times the ``first`` predictor's."""
     terms = [features_of(row, VARIABLE_BANDWIDTH, PREDICTOR_FEATURES) for row in predictors]
-    for rows in terms if first is not None else ():
-        rows[-1] = rows[0] * features_of(first, VARIABLE_BANDWIDTH, 1)[0]
+    if first is not None:
+        for rows in terms:
+            rows[-1] = rows[0] * features_of(first, VARIABLE_BANDWIDTH, 1)[0]
     design.add(*terms[: design.room // PREDICTOR_FEATURES])
+
+
+def _regress_number(column: Column, selection: Selection) -> _Regressed | None:
+    """Fit the mean, then the residual's features. Return None if S determines the column."""
+    design, scores = selection.design, column.scores()
+    own = features_of(scores, VARIABLE_BANDWIDTH, VARIABLE_FEATURES)
+    if not design.given.bases:
+        shape = features_of(scores, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES)
+        return _Regressed((design.fit(shape), design.fit(own)), np.empty((0, design.n)))
+    both, predictors = _mean_with_link(column, selection)
+    if is_rounding_error(column, both.residuals[RAW], design.n - design.size):
+        return None
+    scale = better_scale(column, both)
+    explained, residual = both.coordinates[scale, 1:], both.residuals[scale]
+    unexplained = (left := residual.dot(residual)) / (left + explained.dot(explained))
+    studentised = _studentise(residual, design.freedom)
+    of_shape = design.fit(features_of(studentised, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES))
+    of_shape = selection.grow(of_shape, slice(MEAN, SIZE + 1))
+    if len(further := sufficient_predictors(design, of_shape, FURTHER_MARGIN)):
+        predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
+        _add_predictors(design, further, predictors[0])
+    homogeneous = column.largest_share < TIED_SHARE and not len(further)
+    fits = design.refit(of_shape), design.fit(own)
+    return _Regressed(fits, predictors, homogeneous, unexplained)
 
 
 def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
@@ -179,11 +191,44 @@ def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
         _add_predictors(design, predictors)
         both = design.refit(both)
         link, residual = both.coordinates[scale, size:], both.residuals[scale]
-        gain = link.dot(link) * (design.n - size)
-        if not selection.indexed and gain > selection.material_gain * residual.dot(residual):
-            selection.add_indices(both.of(scale))
+        gain = link.dot(link) * (design.n - size) / (residual.dot(residual) + 1e-300)
+        if selection.add_index(both.of(scale), gain):
             both = fit_mean(column, selection)
     return both, predictors
+
+
+def _regress_category(column: Column, selection: Selection) -> _Regressed:
+    design, indicators = selection.design, column.indicators()
+    fit = leading = design.fit(indicators[:1] if column.n_levels == 2 else indicators)
+    if not design.given.bases:
+        return _Regressed((fit,), np.empty((0, design.n)))
+    if column.n_levels > 2:
+        # Terms are selected for the contrasts of levels that the core predicts best.
+        weights = gsir(fit)[1][:MAX_PREDICTORS].dot(fit.coordinates.T)
+        leading = Fit(weights.dot(fit.coordinates), weights.dot(fit.residuals))
+    selection.grow(leading, slice(None))
+    predictors = sufficient_predictors(design, fit := design.refit(fit))
+    _add_predictors(design, predictors)
+    return _Regressed((design.refit(fit),), predictors)
+
+
+def _itself(column: Column) -> Floats:
+    """Return the predictor of a variable that S determines. A constant has none."""
+    scores = column.scores()[None]
+    return (scores - scores.mean()) / scores.std() if column.n_levels > 1 else scores[:0]
+
+
+def _white(residuals: Floats, fits: Sequence[Fit]) -> tuple[Floats, Ints]:
+    """Whiten the fits' stacked residuals in place, and return them with the roles' spans."""
+    if len(fits) == 2:
+        shape = whiten(residuals[:RESIDUAL_FEATURES], fits[0].coordinates)
+        own = whiten(residuals[RESIDUAL_FEATURES:], fits[1].coordinates)
+        if len(shape) + len(own) < len(residuals):
+            residuals = np.concatenate([shape, own])
+        return residuals, _spans(len(shape), len(own))
+    features, rank = whiten_symmetric(residuals)
+    every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
+    return features, np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
 
 
 @cache
@@ -193,48 +238,6 @@ def _spans(shape: int, own: int) -> Ints:
     of_variable = np.minimum([(0, 1), (0, 2), (0, SMOOTH_FEATURES), (0, own)], own)
     spans = np.concatenate([of_residual, shape + of_variable])
     return np.column_stack([spans, spans[:, 1] - spans[:, 0]])
-
-
-def _reduce_category(column: Column, selection: Selection, keep_design: bool) -> Reduction:
-    design, indicators = selection.design, column.indicators()
-    fit = design.fit(indicators[:1] if column.n_levels == 2 else indicators)
-    predictors = np.empty((0, design.n))
-    if design.given.bases:
-        leading = fit
-        if column.n_levels > 2:
-            # Terms are selected for the contrasts of levels that the core predicts best.
-            functions = design.fitted(gsir(fit)[1][:MAX_PREDICTORS])
-            leading = design.fit(inner(functions, indicators).dot(indicators))
-        selection.grow(leading, MEAN_ROUNDS)
-        predictors = sufficient_predictors(design, fit := design.refit(fit))
-        _add_predictors(design, predictors)
-        fit = design.refit(fit)
-    residuals, freedom = _less_neighbours(selection, fit.residuals)
-    features, rank = whiten_symmetric(residuals)
-    every, none = (0, len(features) if rank else 0, rank), (0, 0, 0)
-    spans = np.array([none if role in (SIZE, SHAPE) else every for role in ROLES])
-    homogeneous = not design.given.bases
-    return _reduction(selection, features, spans, predictors, freedom, keep_design, homogeneous)
-
-
-def _determined(column: Column, selection: Selection) -> Reduction:
-    """Return a reduction with no features. A variable that varies is its own predictor."""
-    scores, nothing = column.scores(), np.empty((0, len(column.level)))
-    itself = (scores[None] - scores.mean()) / scores.std() if column.n_levels > 1 else nothing
-    return _reduction(selection, nothing, _spans(0, 0), itself, selection.design.freedom, False)
-
-
-def _less_neighbours(selection: Selection, residuals: Floats) -> tuple[Floats, Floats]:
-    """If the fit is rough, take the neighbours' mean out of residuals. Return the freedom too."""
-    freedom, roughness = selection.design.freedom, selection.roughness
-    if max(roughness.values(), default=0.0) <= selection.material_gain:
-        return residuals, freedom
-    rough = sorted(roughness, key=lambda f: -round(roughness[f], 3))[:DIMENSIONS]
-    neighbourhoods = Neighbourhoods(
-        [selection.factors.bases[f].column for f in rough],
-        [(roughness[f] / roughness[rough[0]]) ** 0.25 for f in rough],
-    )
-    return neighbourhoods.centred(residuals), freedom * (1 - neighbourhoods.leverage)
 
 
 @compiled
@@ -265,39 +268,6 @@ def _studentise(residual: Floats, freedom: Floats) -> Floats:
     return out
 
 
-def _reduction(
-    selection: Selection,
-    features: Floats,
-    spans: Ints,
-    predictors: Floats,
-    freedom: Floats,
-    keep_design: bool,
-    homogeneous: bool = False,
-    unexplained: float = 1.0,
-) -> Reduction:
-    design, given = selection.design, selection.design.given
-    counts = [selection.counts[MAIN_EFFECT, f] for f in range(len(given.bases))]
-    size = design.size if freedom is design.freedom else round(given.n - freedom.sum())
-    variances = given.ones
-    if not homogeneous and spans[MEAN, 2]:
-        mean = features[: spans[MEAN, 1]]
-        squares = np.einsum("ij,ij->j", mean, mean) * (given.n / spans[MEAN, 2])
-        variances = design.terms.dot(squares).dot(design.terms)
-    return Reduction(
-        features,
-        spans,
-        predictors,
-        freedom,
-        variances,
-        np.array([*counts, size - sum(counts)]),
-        _cubes(features),
-        design.terms.copy() if keep_design else None,
-        homogeneous,
-        unexplained,
-        len(predictors) > 0 and given.linear_share(predictors[0]) < CURVED_SHARE,
-    )
-
-
 def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduction:
     """Merge the reductions of a variable's columns, and of products of those, role by role."""
     blocks, ranks = [], []
@@ -315,7 +285,6 @@ def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduc
         np.column_stack([ends[:-1], ends[1:], ranks]),
         np.concatenate([part.predictors for part in parts]),
         np.mean([part.freedom for part in parts], axis=0),
-        np.mean([part.variances for part in parts], axis=0),
         np.mean([part.terms for part in parts], axis=0).round().astype(np.int64),
         _cubes(features),
         np.concatenate(designs) if designs else None,

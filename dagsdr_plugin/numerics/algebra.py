@@ -65,6 +65,11 @@ def inner(first: Floats, second: Floats) -> Floats:
     return _untiled(tiles, same)
 
 
+def cross(first: Floats, second: Floats) -> Floats:
+    """Return ``first @ second.T`` by whichever of BLAS and ``inner`` is faster for the shape."""
+    return first.dot(second.T) if min(len(first), len(second)) >= 6 else inner(first, second)
+
+
 @compiled
 def rough_gram(rows: Floats, weights: Floats, squared: bool) -> Floats:
     """Return ``(rows * weights) @ rows.T``, or that of the ``squared`` rows, to six digits.
@@ -190,7 +195,7 @@ def whitener(gram: Floats, removed: Floats) -> tuple[Floats, float]:
 
 def whiten(features: Floats, removed: Floats = _NOTHING_REMOVED) -> Floats:
     """Orthonormalise rows in place and in order, so that each prefix keeps its span."""
-    return recombine(features, whitener(inner(features, features), removed)[0])
+    return recombine(features, whitener(cross(features, features), removed)[0])
 
 
 def solve(gram: Floats, products: Floats, removed: Floats = _NOTHING_REMOVED) -> Floats:
@@ -212,7 +217,7 @@ def whiten_symmetric(features: Floats) -> tuple[Floats, int]:
     """
     if not len(features):
         return features, 0
-    variances, directions = eigenpairs(inner(features, features))
+    variances, directions = eigenpairs(cross(features, features))
     null = variances.searchsorted(RANK_TOLERANCE, "right")
     root = (directions[null:].T / np.sqrt(variances[null:])).dot(directions[null:])
     return combinations_of(features, root), len(features) - int(null)

@@ -9,7 +9,7 @@ from .jit import compiled
 # A power of two, as a point's place in its cell is kept in the last bits of its distance.
 CELL = 256
 # The dimensions, and the points returned for each. Fixed, so that the loops are unrolled.
-DIMENSIONS, NEAREST = 6, 7
+DIMENSIONS, NEAREST = 8, 7
 
 
 @compiled

@@ -1,23 +1,26 @@
 """Least squares on a conditioning set: the terms that every fit has, and room for more."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..numerics.algebra import accumulate, combinations_of, inner, recombine, whiten, whitener
+from ..numerics.algebra import accumulate, combinations_of, cross, recombine, whiten, whitener
 from ..numerics.jit import compiled
+from .columns import Column
 from .contrasts import contrasts
-from .factors import Factors
+from .factors import factors_of
 from .splines import Basis
 
 # (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
 # selected still add up to a bias when both variables share them.
 CORE_DEGREES = ((0, 1), (5, 2), (80, 4))
-# Time grows with the square of the terms, so a design adds at most so many to the core.
-MAX_TERMS = 90
+# Time grows with the square of the terms, so a design adds at most so many to the core, or the
+# second number for each column if that is more.
+MAX_TERMS, TERMS_PER_COLUMN = 45, 5
+# Where most rows have one value, each further term needs this many of the others.
+EVENTS_PER_TERM = 4
 # New terms that magnify rounding errors' variance this much are orthogonalised a second time.
 CANCELLATION = 1e6
 
@@ -57,27 +60,26 @@ class ConditioningSet:
         degree = max(degree for rows, degree in CORE_DEGREES if n >= rows * len(bases))
         self.counts = [basis.count(degree) for basis in bases]
         self.ones = np.ones(n)
-        terms = [basis.functions(0, count) for basis, count in zip(bases, self.counts, strict=True)]
-        self._numeric = [basis.column for basis in bases if basis.count(1) == 1]
-        self._first = [rows[: basis.count(1)] for basis, rows in zip(bases, terms, strict=True)]
-        self.linear = np.array([rows[0] for rows in self._first if len(rows) == 1]).reshape(-1, n)
+        columns = factors_of(bases, n)
+        self.linear = columns.all_linear()
+        scalar = [f for f in range(len(bases)) if columns.scalar[f]]
+        found = contrasts([bases[f].column for f in scalar], self.linear)
+        self.factors = factors = columns.plus([column for column, _ in found])
+        self.parents = {len(bases) + k: scalar[j] for k, (_, j) in enumerate(found)}
+        self.counts += [1] * len(found)
+        terms = [
+            factors.leading[factors.up_to(f, count)]
+            if factors.scalar[f]
+            else bases[f].functions(0, count)
+            for f, count in enumerate(self.counts)
+        ]
         self.core = whiten(np.concatenate([self.ones[None], *terms]))
         self.freedom = _less_leverage(self.ones, self.core)
-
-    @cached_property
-    def factors(self) -> Factors:
-        """The columns, then their contrasts."""
-        found = contrasts(self._numeric, self.linear) if len(self.linear) > 1 else []
-        return Factors.of(self.bases + [Basis(column) for column in found])
 
     @property
     def nbytes(self) -> int:
         held = sum(basis.nbytes + basis.column.nbytes for basis in self.factors.bases)
-        return 2 * self.core.nbytes + self.factors.leading.nbytes + held
-
-    def linear_share(self, standardised: Floats) -> float:
-        """Return the share of a function's variance along each column's linear term, summed."""
-        return sum(float((s := rows.dot(standardised)).dot(s)) for rows in self._first) / self.n
+        return self.core.nbytes + self.linear.nbytes + self.factors.leading.nbytes + held
 
 
 class Design:
@@ -89,11 +91,14 @@ class Design:
     freedom : one minus each row's leverage.
     """
 
-    def __init__(self, given: ConditioningSet) -> None:
+    def __init__(self, given: ConditioningSet, response: Column) -> None:
         self.given, self.n = given, given.n
         self.terms, self.freedom = given.core, given.freedom
+        most = max(MAX_TERMS, TERMS_PER_COLUMN * len(given.bases))
+        if response.largest_share > 0.5:
+            most = min(most, round(self.n * (1 - response.largest_share)) // EVENTS_PER_TERM)
         # A fit leaves at least half of the rows' degrees of freedom to the test.
-        self._limit = min(self.n // 2, len(given.core) + MAX_TERMS)
+        self._limit = min(self.n // 2, len(given.core) + most)
         self._storage: Floats | None = None
 
     @property
@@ -118,7 +123,7 @@ class Design:
             self._storage[:size] = self.terms
         new = np.concatenate(candidates, out=self._storage[size : size + count])
         coordinates = _project_out(self.terms, new)
-        transform, magnification = whitener(inner(new, new), coordinates)
+        transform, magnification = whitener(cross(new, new), coordinates)
         new = recombine(new, transform)
         if magnification > CANCELLATION:
             new = whiten(new, _project_out(self.terms, new))
@@ -145,6 +150,6 @@ class Design:
 
 def _project_out(terms: Floats, rows: Floats) -> Floats:
     """Overwrite rows with their residuals on orthonormal terms, and return their coordinates."""
-    coordinates = inner(rows, terms)
+    coordinates = cross(rows, terms)
     accumulate(rows, coordinates, terms, True, -1.0)
     return coordinates

@@ -15,13 +15,15 @@ ARITHMETIC_ERROR = 1e-8
 ROUNDING_UNITS = 0.87
 # A unit over this share of the interquartile range, as of a count, is not taken for rounding.
 FINE_UNIT = 0.03
+# A curve without noise turns back at most once in so many steps.
+STEPS_PER_TURN = 25
 # A look-up table is believed once so many rows, off the commonest value, repeat an entry.
 REPEATS = 20
 
 
 def is_function_of(column: Column, given: Sequence[Column]) -> bool:
-    """Tell whether a column is monotone in one of the others, or a look-up table of some."""
-    if any(_same_order(column, other) for other in given):
+    """Tell whether a column is a curve in one of the others, or a look-up table of some."""
+    if any(_traces_a_curve(column.level, other.level, other.n_levels) for other in given):
         return True
     n = len(column.level)
     if 2 * column.n_levels > n:
@@ -56,13 +58,24 @@ def is_rounding_error(column: Column, residual: Floats, freedom: int) -> bool:
     return bool(np.abs(gaps / unit - np.rint(gaps / unit)).max() < 0.01)
 
 
-def _same_order(first: Column, second: Column) -> bool:
-    last = first.n_levels - 1
-    return (
-        first.n_levels == second.n_levels
-        and first.level[0] in (second.level[0], last - second.level[0])
-        and any(np.array_equal(first.level, other) for other in (second.level, last - second.level))
-    )
+@compiled
+def _traces_a_curve(level: Ints, other: Ints, other_levels: int) -> bool:
+    """Tell whether levels, put in the order of another column, seldom turn back.
+
+    Noise turns at two steps in three, wherever it is larger than the curve's steps.
+    """
+    path = np.zeros(other_levels, np.int32)
+    for a in range(len(level)):
+        place = np.uint32(other[a])
+        if other_levels < len(level) and path[place] and path[place] != level[a] + 1:
+            return False
+        path[place] = level[a] + 1
+    steps = turns = direction = 0
+    for k in range(1, other_levels):
+        sign = int(path[k] > path[k - 1]) - int(path[k] < path[k - 1])
+        steps, turns = steps + (sign != 0), turns + (sign * direction < 0)
+        direction = sign if sign else direction
+    return turns * STEPS_PER_TURN <= steps and (steps >= REPEATS or steps == other_levels - 1)
 
 
 @compiled

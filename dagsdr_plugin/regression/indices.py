@@ -5,15 +5,15 @@ from the least-squares direction or a principal Hessian direction. The columns a
 small contrast of correlated columns is as easy to find as their sum.
 """
 
+from collections.abc import Sequence
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..numerics.algebra import eigenpairs, inner, solve, whiten
+from ..numerics.algebra import eigenpairs, cross, solve, whiten
 from ..numerics.kernels import features_of
-from .design import ConditioningSet
 
 # The kernel features of which the link g is made.
 LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
@@ -27,7 +27,7 @@ class Index(NamedTuple):
     """An index, and terms that hold its link and the link's derivatives by the direction."""
 
     index: Floats
-    terms: Floats
+    derivatives: Floats
 
 
 class _Link(NamedTuple):
@@ -37,11 +37,15 @@ class _Link(NamedTuple):
     weights: Floats
 
 
-def single_index(given: ConditioningSet, additive: Floats, rest: Floats) -> Index | None:
+def single_index(
+    columns: Floats, core: Floats, rest: Floats, starts: Sequence[Floats]
+) -> Index | None:
     """Return the index that best fits ``rest``, the residual from the core, if it fits at all."""
-    n = given.n
-    white = whiten(given.linear.copy()) * sqrt(n)
-    linear, core, response = white, given.core, rest
+    n = len(rest)
+    white = whiten(columns.copy()) * sqrt(n)
+    if len(white) < 2:
+        return None
+    linear, response = white, rest
     if (share := SAMPLE / sqrt(n)) < 0.5:
         # Late digits of a row's distance from the centre are a lottery that ignores row order.
         rows = np.flatnonzero(np.einsum("ij,ij->j", white, white) * 997 % 1 < share)
@@ -50,8 +54,8 @@ def single_index(given: ConditioningSet, additive: Floats, rest: Floats) -> Inde
             response = rest[rows] - core.dot(rest[rows]).dot(core)
 
     def regress(terms: Floats) -> tuple[float, Floats]:
-        overlap, products = inner(terms, core), terms.dot(response)
-        weights = solve(inner(terms, terms) - overlap.dot(overlap.T), products, overlap)
+        overlap, products = cross(terms, core), terms.dot(response)
+        weights = solve(cross(terms, terms) - overlap.dot(overlap.T), products, overlap)
         return weights.dot(products), weights
 
     def link(direction: Floats) -> _Link:
@@ -61,22 +65,22 @@ def single_index(given: ConditioningSet, additive: Floats, rest: Floats) -> Inde
         return _Link(gain, direction, features, weights)
 
     bounded = linear / np.sqrt(1 + np.square(linear / LINK_BANDWIDTH))
-    hessian = eigenpairs(inner(bounded * response, bounded))[1]
-    best = max(map(link, (white.dot(additive), hessian[0], hessian[-1])), key=lambda k: k.gain)
+    hessian = eigenpairs(cross(bounded * response, bounded))[1]
+    best = max(map(link, (*map(white.dot, starts), hessian[0], hessian[-1])), key=lambda k: k.gain)
     total = response.dot(response)
     for _ in range(NEWTON_STEPS):
         terms = np.concatenate([best.features, _derivatives(linear, best)])
         step = regress(terms)[1][LINK_FEATURES:]
         trial = link(best.direction * (1 - step.dot(best.direction)) + step)
-        # A step must gain more than its parameters would by chance.
-        if (trial.gain - best.gain) * len(response) < len(linear) * (total - trial.gain):
+        progress = (trial.gain - best.gain) * len(response) / max(total - trial.gain, 1e-300)
+        best = trial if progress > 0 else best
+        if progress < 2:
             break
-        best = trial
-    if best.gain * len(response) < 2 * (LINK_FEATURES + len(linear)) * (total - best.gain):
+    if best.gain * len(response) < (LINK_FEATURES + len(linear)) * (total - best.gain):
         return None
-    index = best.direction.dot(white)
-    features = features_of(index, LINK_BANDWIDTH, LINK_FEATURES)
-    return Index(index, np.concatenate([features, _derivatives(white, best)]))
+    return Index(
+        best.direction.dot(white), white[:0] if linear is white else _derivatives(white, best)
+    )
 
 
 def _derivatives(linear: Floats, link: _Link) -> Floats:

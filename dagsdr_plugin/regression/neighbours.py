@@ -14,22 +14,27 @@ REPLICATES = 3
 # Overlapping neighbourhoods correlate the rows. In 1 to 5 dimensions the variance of a sum of
 # products grows by 1.29 and not 7 / 6, as if each row's leverage were this many times larger.
 OVERLAP = 1.55
+TRIM, TP = 1.0, 1
 
 
 @compiled
-def _pool(nearest: Ints, counts: Ints) -> Floats:
+def _pool(points: Floats, nearest: Ints, counts: Ints) -> tuple[Floats, Floats]:
     """Let points join, nearest first, until they hold enough rows, and return those numbers.
 
     A place in ``nearest`` that is not needed gets a point beyond the last, which has no rows.
     """
-    pooled = np.zeros(len(nearest))
+    pooled, distances = np.zeros(len(nearest)), np.zeros(len(nearest))
     for k in range(len(nearest)):
+        last = k
         for j in range(NEAREST):
             if pooled[k] >= NEAREST or (j and counts[k] >= REPLICATES):
                 nearest[k, j] = len(nearest)
             elif nearest[k, j] < len(nearest):
-                pooled[k] += counts[nearest[k, j]]
-    return pooled
+                last = nearest[k, j]
+                pooled[k] += counts[last]
+        for d in range(len(points)):
+            distances[k] += (points[d, k] - points[d, last]) ** 2
+    return pooled, distances
 
 
 @compiled
@@ -57,28 +62,32 @@ class Neighbourhoods:
     each row's freedom that centring takes.
     """
 
-    def __init__(self, columns: Sequence[Column], weights: Sequence[float]) -> None:
-        rows = np.array([w * _coordinate(c) for c, w in zip(columns, weights, strict=True)])
+    def __init__(self, columns: Sequence[tuple[Column, float]]) -> None:
+        rows = np.array([weight * _coordinate(column) for column, weight in columns])
         # Sorting by a generic combination finds equal rows, and orders the points by content.
         key = sum(row * np.exp(d / 7) for d, row in enumerate(rows))
         _, self._point, counts = np.unique(key, return_inverse=True, return_counts=True)
         one_each = np.empty(len(counts), np.int64)
         one_each[self._point] = np.arange(len(self._point))
-        self._nearest = nearest_points(rows.take(one_each, axis=1))
-        pooled = _pool(self._nearest, counts)
+        self._nearest = nearest_points(points := rows.take(one_each, axis=1))
+        pooled, distances = _pool(points, self._nearest, counts)
+        usual = TRIM * np.sqrt(distances).dot(counts) / len(key) + 1e-300
+        self._weights = (np.minimum(usual / (np.sqrt(distances) + 1e-300), 1.0) ** TP)[self._point]
         self._pooled = pooled[self._point]
         overlap = np.where(counts < REPLICATES, OVERLAP, 1) * (pooled > 1)
         self.leverage: Floats = (overlap / pooled)[self._point]
 
     def centred(self, features: Floats) -> Floats:
         """Return ``features`` less their mean over each row's neighbours."""
-        return _centred(features, self._point, self._nearest, self._pooled)
+        return _centred(features, self._point, self._nearest, self._pooled) * self._weights
 
 
 def _coordinate(column: Column) -> Floats:
     """Place rows by normal score, whatever the column's sign, and a category's levels apart."""
     if column.categorical and column.n_levels > 2:
-        return np.asarray(4.0 * np.diff(column.below).argsort(kind="stable").argsort()[column.level])
+        return np.asarray(
+            4.0 * np.diff(column.below).argsort(kind="stable").argsort()[column.level]
+        )
     # Scores lie on a symmetric grid, with many equal distances. The values break those ties.
     values = column.values()
     placed = column.scores() + 0.01 * values / (1 + np.abs(values))

@@ -1,51 +1,42 @@
 """Forward selection: each round, score tests on the residuals propose terms for a design."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
-from math import comb, log, sqrt
-from typing import NamedTuple
+from itertools import pairwise
+from math import sqrt
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..numerics.algebra import rough_gram
+from ..arrays import Floats
 from ..numerics.jit import compiled
+from ..numerics.nearest import DIMENSIONS
 from .columns import Column, derived_column
+from .curves import ALONE, Curves
 from .design import Design, Fit
 from .indices import single_index
-from .scans import ROUND_SHARE, scan_curve, scan_jumps, scan_pairs, scan_triples
-from .splines import Basis
+from .neighbours import Neighbourhoods
+from .products import Products, triples
+from .scans import ROUND_SHARE, Proposal, Residuals
 
-# The gain that admits terms, before the allowance 2 log m for the best of m candidates.
-ENTRY_GAIN = 3.0
-# Functions added beyond the last that paid, to undersmooth.
-SPARE_FUNCTIONS = 2
-# A column matters if its linear and quadratic terms score this.
-RELEVANT_SCORE = 8.0
-# A jump goes before the smooth terms that would imitate it, if it has this share of their gain.
-JUMP_SHARE = 0.4
-# A run this long marks a rough function. It is doubled, for harmonics too weak to be seen.
-ROUGH_RUN = 14
 # A misfit of sum of squares m shifts the test's z-score by about m / sqrt(n). So the costly
 # remedies, indices and neighbours, wait for a gain of this many times sqrt(n).
-MATERIAL_GAIN = 0.7
-# For the same reason squared scores count for less, by sqrt(n), past this many rows.
+MATERIAL_GAIN = 0.55
+# For the same reason squared scores are discounted, by sqrt(n), past this many rows.
 LONG_TABLE = 5_000
-# Products of three columns are scanned up to this many columns.
-TRIPLES_UP_TO = 10
+# Terms that were found only hint at those that were not, so neighbours wait for this share of it.
+ROUGH_SHARE = 0.4
+# The columns that predict best, up to so many, have at least this weight among the neighbours'.
+NEAR_COLUMNS, NEAR_WEIGHT = 5, 0.5
+# Rounds of selection. Few fits need more than half of them.
+MAX_ROUNDS = 8
+# Where neighbours will remove most of a misfit, terms must gain this many material gains.
+ROUGH_ENTRY = 1.3
+# A column matters if its linear and quadratic terms score this.
+RELEVANT_SCORE = 8.0
+# An index enters with this many functions at once.
+INDEX_FUNCTIONS = 6
 # A residual under this share of the response's sum of squares is rounding error.
 EXACT = 1e-24
-
-# In a curve's key, in place of the factor that multiplies it.
-MAIN_EFFECT = -1
-
-
-class Proposal(NamedTuple):
-    """Terms in some factors. ``take`` makes them, given the room, and notes that they are in."""
-
-    gain: float
-    take: Callable[[int], Floats]
+RESERVED = 3
 
 
 @compiled
@@ -72,53 +63,109 @@ class Selection:
 
     Attributes
     ----------
-    counts : the number of functions in the design, by (multiplying factor, factor).
     roughness : by factor, the gain of terms that hint at more than a few terms can hold.
     indexed : whether indices have been sought.
     """
 
     def __init__(self, design: Design) -> None:
         self.design, self.factors = design, design.given.factors
-        self.counts: dict[tuple[int, int], int] = defaultdict(int)
-        self.counts.update({(MAIN_EFFECT, f): c for f, c in enumerate(design.given.counts)})
+        self.curves, self.products = Curves(design.given.counts), Products()
         self.roughness: dict[int, float] = defaultdict(float)
         self.indexed = False
         self.material_gain = MATERIAL_GAIN * sqrt(design.n)
         self._discount = sqrt(max(design.n / LONG_TABLE, 1.0))
-        self._degrees: dict[tuple[int, int], int] = {}  # Of each interaction, in order of entry.
-        self._jumps: set[tuple[int, int, int]] = set()
 
-    def grow(self, fit: Fit, rounds: int) -> Fit:
-        """Add terms until no response asks for more, and return the fit on them."""
-        for _ in range(rounds):
-            if not self.step(fit):
+    @property
+    def rough(self) -> bool:
+        """Whether the fit has needed so many terms that it probably lacks more."""
+        return max(self.roughness.values(), default=0.0) > ROUGH_SHARE * self.material_gain
+
+    def counts(self) -> list[int]:
+        """Return how many functions of each conditioning column the design has."""
+        return [self.curves.counts[ALONE, f] for f in range(len(self.design.given.bases))]
+
+    def neighbourhoods(self, predictors: Floats) -> Neighbourhoods:
+        """Return neighbourhoods in the rough factors, and in the columns that predict best."""
+        factors, top = self.factors, max(self.roughness.values())
+        weights = {f: (gain / top) ** 0.25 for f, gain in self.roughness.items()}
+        squares = np.square(predictors.dot(factors.leading.T)).sum(axis=0).tolist()
+        starts = factors.starts[: len(self.design.given.bases) + 1].tolist()
+        scores = {f: sum(squares[a:b]) - 4 * (b - a) for f, (a, b) in enumerate(pairwise(starts))}
+        for f in sorted(scores, key=lambda f: -scores[f])[:NEAR_COLUMNS]:
+            if scores[f] > 0:
+                weights[f] = max(weights.get(f, 0.0), NEAR_WEIGHT)
+        chosen = sorted(weights, key=lambda f: -round(weights[f], 3))[:DIMENSIONS]
+        # Rounded, so that the last digits of a gain cannot change a neighbour.
+        return Neighbourhoods([(factors.bases[f].column, round(weights[f], 2)) for f in chosen])
+
+    def grow(self, fit: Fit, responses: slice) -> Fit:
+        """Add terms until some of a fit's responses ask for no more, and return the new fit."""
+        for _ in range(1 if self.rough else MAX_ROUNDS):
+            if not self.step(Fit(*(part[responses] for part in fit)), RESERVED):
                 break
             fit = self.design.refit(fit)
         return fit
 
-    def step(self, fit: Fit, reserved: int = 0) -> bool:
-        """Run one round, leaving room for ``reserved`` terms. Tell whether it added any."""
-        design, size = self.design, self.design.size
-        unit = _unit_variance(fit.residuals, fit.coordinates, (design.n - size) / self._discount)
-        if design.room <= reserved or not len(unit):
+    def step(self, fit: Fit, reserved: int) -> bool:
+        """Run one round, leaving room for ``reserved`` terms. Tell whether it added any.
+
+        For one response, interactions that gain much start a search for an index first.
+        """
+        design, size, was_rough = self.design, self.design.size, self.rough
+        if design.room <= reserved or not (proposals := self._proposals(fit)):
             return False
-        proposals, tangled = self._products(unit)
-        if tangled and len(unit) == 1 and not self.indexed and self.add_indices(fit):
+        if not proposals[0].rough and not was_rough:  # A few plain terms often explain the rest.
+            proposals = [proposal for proposal in proposals if not proposal.rough]
+        least = max(ROUND_SHARE * proposals[0].gain, was_rough * ROUGH_ENTRY * self.material_gain)
+        tangle = 0.0
+        for gain, factors, rough, *_ in proposals:
+            if rough and (gain >= least or was_rough):
+                tangle += gain * self._discount * (len(factors) > 1)
+                for f in factors:
+                    self.roughness[f] += gain * self._discount
+        if len(fit.residuals) == 1 and self.add_index(fit, tangle, proposals[0].factors):
             return True
-        for f in range(len(self.factors.bases)):
-            proposals += self._curve(unit, MAIN_EFFECT, f)
-        for pair in list(self._degrees)[:2]:
-            proposals += self._slope(unit, *pair) + self._slope(unit, *pair[::-1])
-        if not proposals:
-            return False
-        proposals.sort(key=lambda proposal: -proposal.gain)
         terms, room = [], design.room - reserved
-        for gain, take in proposals:
-            if room > 0 and gain >= ROUND_SHARE * proposals[0].gain:
-                terms.append(take(room))
+        for proposal in proposals:
+            if room > 0 and proposal.gain >= least:
+                terms.append(proposal.take(room))
                 room -= len(terms[-1])
         design.add(*terms)
+        if (best := proposals[0]).jump is not None and len(best.factors) == 2 and not was_rough:
+            # A slope's threshold becomes a factor, to interact with a curve or another jump.
+            (f, by), new = best.factors, len(self.factors.bases)
+            step = 1.0 * (self.factors.bases[f].column.level >= best.jump)
+            self.factors = self.factors.plus([Column(step)])
+            self.products.pairs.insert(0, (by, new))
         return design.size > size
+
+    def _proposals(self, fit: Fit) -> list[Proposal]:
+        """Return what the scans ask for, best first."""
+        design, given, factors = self.design, self.design.given, self.factors
+        freedom = (design.n - design.size) / self._discount
+        if not len(scaled := _unit_variance(fit.residuals, fit.coordinates, freedom)):
+            return []
+        residuals = Residuals(scaled, self._discount, self.material_gain / self._discount)
+        found = self.curves.main_effects(factors, residuals)
+        for k, proposal in enumerate(found):
+            # A contrast is an estimate, and a curve in it is off by a function of its column too.
+            if proposal.factors and proposal.factors[0] in given.parents:
+                both = proposal.factors[0], given.parents[proposal.factors[0]]
+                found[k] = proposal._replace(factors=both, rough=True, jump=None)
+        pairs = self.products.proposals(factors, residuals)
+        strongest = [proposal.factors for proposal in pairs[:1] if len(proposal.factors) == 2]
+        for f, g in self.products.pairs[:1] or strongest:
+            slopes = self.curves.slope(factors, residuals, f, g)
+            slopes += self.curves.slope(factors, residuals, g, f)
+            for slope in slopes:
+                if slope.jump is not None and not self.rough:
+                    # Its scan sees a clipped factor, and must get in before smooth products do.
+                    found.append(slope._replace(gain=slope.gain / ROUND_SHARE))
+                elif self.products.pairs:
+                    found.append(slope)
+        if not self.indexed:
+            found += triples(given.linear, scaled[0])
+        return sorted(found + pairs, key=lambda proposal: -proposal.gain)
 
     def extend_relevant(self, response: Floats, residual: Floats) -> None:
         """Where the core is quadratic, add two more functions of each column that clearly matters.
@@ -129,123 +176,32 @@ class Selection:
         least = RELEVANT_SCORE * residual.dot(residual) / (design.n - design.size)
         terms: list[Floats] = []
         for f, count in enumerate(design.given.counts):
-            if count == 2 and factors.bases[f].count(1) == 1 and 2 * len(terms) + 2 <= design.room:
-                leading = factors.leading[factors.starts[f] : factors.starts[f + 1]]
-                scores = leading[:2].dot(response)
+            if count == 2 and factors.scalar[f] and 2 * len(terms) + 2 <= design.room - 9:
+                scores = factors.leading[factors.up_to(f, 2)].dot(response)
                 if scores.dot(scores) > least:
-                    terms.append(leading[2:4])
-                    self.counts[MAIN_EFFECT, f] += len(terms[-1])
+                    terms.append(self.curves.take_functions(factors, ALONE, f, 2))
         design.add(*terms)
 
-    def add_indices(self, fit: Fit) -> bool:
-        """Add two factors: the best linear index, and the additive fit. Tell if terms came too.
+    def add_index(self, fit: Fit, gain: float, starts: tuple[int, ...] = ()) -> bool:
+        """Seek a linear index, once, if a ``gain`` hints at one. Tell whether it was added.
 
-        A curve in one of them replaces the many products that it would expand into.
+        A curve in it replaces the many products that it would expand into. The search starts
+        from the additive fit, and from the first of ``starts`` if that is a contrast.
         """
-        design, given, self.indexed = self.design, self.design.given, True
-        additive = fit.coordinates[0, : len(given.core)].dot(given.core)
-        rest = design.fitted(fit.coordinates)[0] + fit.residuals[0] - additive
-        size, derived, terms = design.size, [additive], []
-        if len(given.linear) > 1 and (found := single_index(given, additive, rest)) is not None:
-            derived.append(found.index)
-            terms.append(found.terms)
-        columns = [column for column in map(derived_column, derived) if column.n_levels > 2]
-        self.factors = self.factors.plus([Basis(column) for column in columns])
-        design.add(*terms)
+        if self.indexed or gain <= self.material_gain:
+            return False
+        design, given, factors, self.indexed = self.design, self.design.given, self.factors, True
+        core = len(given.core)
+        additive = fit.coordinates[0, :core].dot(given.core)
+        rest = fit.residuals[0] + fit.coordinates[0, core:].dot(design.terms[core:])
+        guesses = [additive, *(factors.linear(f) for f in starts[:1] if f in given.parents)]
+        found = single_index(given.factors.all_linear(), given.core, rest, guesses)
+        if found is None or (column := derived_column(found.index)).n_levels <= 2:
+            return False
+        self.factors, index, size = factors.plus([column]), len(factors.bases), design.size
+        if not self.roughness:
+            self.roughness[index] = gain
+        count = min(INDEX_FUNCTIONS, design.room)
+        link = self.curves.take_functions(self.factors, ALONE, index, count)
+        design.add(link, found.derivatives[: design.room - len(link)])
         return design.size > size
-
-    def _curve(self, unit: Floats, by: int, f: int) -> list[Proposal]:
-        """Propose more functions of factor ``f``, or jumps in it, times factor ``by``."""
-        basis = self.factors.bases[f]
-        if (start := self.counts[by, f]) >= basis.size:
-            return []
-        entry = ENTRY_GAIN + 2 * log(len(unit) * len(self.factors.bases))
-        gain, length = scan_curve(basis.coefficients[start:], basis.cells, basis.weights, unit)
-        least = entry + 2 * log(basis.column.n_levels)
-        if length < ROUGH_RUN:
-            least = max(least, JUMP_SHARE * gain)
-        jump, levels = scan_jumps(basis.column.level, basis.column.below, unit, least)
-        if jump > JUMP_SHARE * gain and (by, f, levels[0]) not in self._jumps:
-            return [Proposal(max(jump, gain), partial(self._take_jumps, by, f, levels))]
-        if gain > entry:
-            return [Proposal(gain, partial(self._take_run, by, f, length, levels, gain))]
-        return []
-
-    def _slope(self, unit: Floats, by: int, f: int) -> list[Proposal]:
-        """Propose that the slope on factor ``by`` varies with factor ``f``."""
-        if self.factors.bases[by].count(1) > 1 or self.factors.bases[f].column.categorical:
-            return []
-        self.counts[by, f] = max(self.counts[by, f], self._degrees[min(by, f), max(by, f)])
-        # Clipped, so that a few far rows do not make every function look significant.
-        weight = np.clip(self.factors.linear(by) * sqrt(self.design.n), -1.5, 1.5)
-        return self._curve(unit[:1] * (weight * sqrt(len(weight) / weight.dot(weight))), by, f)
-
-    def _take_run(self, by: int, f: int, length: int, jumps: Ints, gain: float, room: int) -> Floats:
-        steps = np.empty((0, self.design.n))
-        if by != MAIN_EFFECT:
-            self._note_rough(gain, by, f)
-        elif length >= ROUGH_RUN:
-            self._note_rough(gain, f)
-            # Several jumps look like an oscillation, and once splines blur them they are lost.
-            steps, length = self._take_jumps(by, f, jumps, room), 2 * length
-        start = self.counts[by, f]
-        # One run leaves half of the room to the others.
-        count = min(length + SPARE_FUNCTIONS, (room - len(steps) + 1) // 2)
-        terms = self.factors.bases[f].functions(start, start + count)
-        self.counts[by, f] += len(terms)
-        if by != MAIN_EFFECT:
-            terms *= self.factors.linear(by)
-        return np.concatenate([steps, terms]) if len(steps) else terms
-
-    def _take_jumps(self, by: int, f: int, levels: Ints, room: int) -> Floats:
-        self._jumps.update((by, f, level) for level in levels.tolist())
-        steps: Floats = 1.0 * (self.factors.bases[f].column.level >= levels[:room, None])
-        if by == MAIN_EFFECT:
-            return steps
-        # The threshold becomes a factor, which can then interact with a curve or another jump.
-        self._degrees = {(by, len(self.factors.bases)): 1} | self._degrees
-        self.factors = self.factors.plus([Basis(Column(steps[0]))])
-        return np.array([steps[0] * self.factors.linear(by), steps[0]])[:room]
-
-    def _products(self, unit: Floats) -> tuple[list[Proposal], bool]:
-        """Propose products of factors, and tell whether they gain much beyond one plain term."""
-        factors, linear = self.factors, self.design.given.linear
-        if (size := len(factors.bases)) < 2:
-            return [], False
-        have = np.zeros((size, size), np.int64)
-        for pair, degree in self._degrees.items():
-            have[pair] = degree
-        scores = np.array([rough_gram(factors.leading, residual, False) for residual in unit])
-        # Half of a score's variance is the rows' own estimate, or noise that grows in the corners
-        # would buy terms there.
-        noise = 0.5 / self._discount + 0.5 * np.einsum("ij,ij->j", unit, unit) / len(unit)
-        variances = rough_gram(factors.leading, noise * self._discount, True)
-        gains, degrees = scan_pairs(scores, variances, factors.starts, factors.degrees, have)
-        entry = ENTRY_GAIN + 2 * log(len(unit)) + 2 * log(comb(size, 2)) * (have == 0)
-        proposals, total, plain = [], 0.0, 0.0
-        for f, g in zip(*(side.tolist() for side in np.nonzero(gains > entry)), strict=True):
-            gain, degree = float(gains[f, g]), int(degrees[f, g])
-            if not have[f, g] and factors.bases[f].count(1) == factors.bases[g].count(1) == 1:
-                i, j = factors.starts[f], factors.starts[g]
-                if (first := scores[0, i, j] ** 2 / variances[i, j]) > (1 - ROUND_SHARE) * gain:
-                    degree, plain = 1, max(plain, first)
-            total += gain
-            proposals.append(Proposal(gain, partial(self._take_products, f, g, degree, gain)))
-        if 3 <= len(linear) <= TRIPLES_UP_TO and len(unit) == 1:
-            gain, *three = scan_triples(linear, unit[0])
-            if gain > 2 * ENTRY_GAIN + 2 * log(comb(len(linear), 3)):
-                proposals.append(Proposal(gain, lambda _: linear[three].prod(axis=0)[None]))
-        return proposals, total - plain > self.material_gain / self._discount
-
-    def _take_products(self, f: int, g: int, degree: int, gain: float, room: int) -> Floats:
-        terms = self.factors.products(f, g, self._degrees.get((f, g), 0), degree)
-        if self._degrees or len(terms) > 1:  # One bilinear term may well be exact.
-            self._note_rough(gain, f, g)
-        if len(terms) > room:
-            return terms[:0]
-        self._degrees[f, g] = degree
-        return terms
-
-    def _note_rough(self, gain: float, *factors: int) -> None:
-        for f in factors:
-            self.roughness[f] += gain * self._discount

@@ -1,1 +1,0 @@
-from .columns import MAX_PRODUCT_LEVELS  # noqa
