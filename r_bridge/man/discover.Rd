@@ -98,7 +98,8 @@ supplies them to a later run.}
 \item{memory_mb}{The bound on reused intermediate results, 512 by default.}
 }
 \value{
-A \code{dagsdr_graph}: a plain list, which survives \code{\link[=saveRDS]{saveRDS()}}.
+A \code{dagsdr_graph}: a plain list, which survives \code{\link[=saveRDS]{saveRDS()}}. Like a
+fitted model, it holds the rows that were searched.
 \itemize{
 \item \code{edges} has a row an edge, with its mark (\verb{-->}, \verb{---}, \verb{<->}, \verb{o->} or
 \code{o-o}), p-value, strength and sign, and its arrow's basis and confidence.

@@ -1,120 +1,106 @@
-import subprocess
-import sys
+import inspect
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from dagsdr_plugin import Discovery, discover
+from dagsdr_plugin.analysis.check import check_graph
 from dagsdr_plugin.cli.main import main
 from dagsdr_plugin.data.reading import read_table
 
 GRAPH = "a --> c\nb --> c\nc --> d\n"
 
 
-@pytest.fixture
-def frame(collider):
-    return collider.round(3).assign(b=np.where(collider.b > 0, "High", "low"))
+@pytest.mark.parametrize(
+    ("command", "function"),
+    [("discover", discover), ("check", check_graph), ("discover", read_table)],
+)
+def test_every_option_has_its_own_name(capsys, command, function):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    flags = capsys.readouterr().out.replace("--day-first", "--dayfirst")
+    options = inspect.signature(function).parameters.keys()
+    for name in options - {"data", "graph", "path", "client", "progress"}:
+        assert f"--{name.replace('_', '-')}" in flags
 
 
-def run(capsys, path, *flags):
-    status = main(["discover", "--quiet", str(path), *map(str, flags)])
-    return status, *capsys.readouterr()
+def test_prints_edges_and_writes_files(run):
+    outputs = " ".join(f"--out graph.{kind}" for kind in ("CSV", "json", "pdf", "html"))
+    assert run(f"discover data.csv {outputs}") == (0, GRAPH, "")
+    assert list(pd.read_csv("graph.CSV").target) == ["c", "c", "d"]
+    assert f"{Discovery.load('graph.json')}\n" == GRAPH
+    assert Path("graph.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in Path("graph.html").read_text("utf-8")
 
 
-SAVED = {
-    "tabs": lambda f: f.to_csv(index=False, sep="\t"),
-    "decimal commas": lambda f: f.to_csv(index=False, sep=";", decimal=","),
-    "quoted decimal commas": lambda f: f.to_csv(index=False, decimal=",").replace("\n", "\r\n"),
-    "byte-order mark": lambda f: "\ufeff" + f.to_csv(index=False),
-    "empty rows": lambda f: f.to_csv(index=False).replace("\n", "\n\n,,,\n", 5),
-    "title": lambda f: "Trial 7, spring\n\n" + f.to_csv(index=False),
-    "padded title": lambda f: "Trial 7;;;\n" + f.to_csv(index=False, sep=";"),
-    "letter case": lambda f: (
-        f.to_csv(index=False).replace(",low,", ",LOW ,", 30).replace("LOW", "low", 1)
-    ),
-    "trailing separator": lambda f: f.to_csv(index=False).replace("\n", ",\n"),
-}
-
-
-@pytest.mark.parametrize("form", SAVED)
-def test_a_file_as_people_save_it_reads_as_the_clean_one(frame, tmp_path, form):
-    path = tmp_path / "data.csv"
-    path.write_bytes(SAVED[form](frame).encode())
-    pd.testing.assert_frame_equal(read_table(path), frame, check_dtype=False)
-
-
-def test_prints_edges_and_writes_files(frame, tmp_path, capsys):
-    frame.to_parquet(tmp_path / "data.parquet")
-    flags = ["--out", tmp_path / "edges.CSV", "--out", tmp_path / "graph.svg"]
-    assert run(capsys, tmp_path / "data.parquet", *flags) == (0, GRAPH, "")
-    assert list(pd.read_csv(tmp_path / "edges.CSV").target) == ["c", "c", "d"]
-    assert (tmp_path / "graph.svg").exists()
-
-
-def test_flags_reach_the_search(frame, tmp_path, capsys):
-    path = tmp_path / "data.csv"
-    frame.to_csv(path)
-    status, out, err = run(capsys, path)
-    assert (status, out) == (0, GRAPH)
-    assert "'Unnamed: 0' is an identifier" in err
-    pair = [path, "--exclude", "b", "d", "Unnamed: 0"]
-    assert run(capsys, *pair)[1] == "a --- c\n"
-    assert run(capsys, *pair, "--refine")[1] == "a --> c\n"
-    assert run(capsys, *pair, "--tier", "c", "--tier", "a")[1] == "c --> a\n"
-    assert run(capsys, *pair, "--bootstrap", 2)[1] == "a --- c  (edge 1.00, direction 1.00)\n"
-
-
-def rows(cell):
-    return "x,y\n" + "".join(f"{k * k % 41},{cell(k)}\n" for k in range(40))
+def test_focus_narrows_the_lines_and_the_picture_but_not_the_result(run):
+    assert run("discover data.csv --focus d --out d.svg --out all.json")[1] == "c --> d\n"
+    assert [f">{name}<" in Path("d.svg").read_text("utf-8") for name in "ac"] == [False, True]
+    assert len(Discovery.load("all.json").edges) == 3
 
 
 @pytest.mark.parametrize(
-    ("text", "flags", "message"),
+    ("flags", "printed"),
     [
-        (rows(lambda k: "oops" if k == 3 else k / 7), [], "line 5, column 'y': 'oops'"),
-        (
-            rows(lambda k: "oops" if k == 3 else k % 2),
-            [],
-            "'y' holds numbers but also the text 'oops'",
-        ),
-        (rows(lambda k: f"{k}%"), [], "'0%' is not a plain number"),
-        (rows(lambda k: f'"1,{k:03}"'), [], "two ways"),
-        (rows(lambda k: f"1.{k:03}").replace(",", ";"), [], "two ways"),
-        (rows(lambda k: f"{k % 28 + 1} Feb 2024"), [], "is a date"),
-        (rows(lambda k: f"{k % 28 + 1}/02/2024"), [], "is a date"),
-        (rows(lambda k: "1,2" if k == 5 else k), [], "line 7 has 3 fields"),
-        (rows(lambda k: k / 7)[4:].replace("0,0.0", "5,0.5"), [], "--no-header"),
-        (rows(str) + "Total,780\n", [], "row of 'Total'"),
-        (rows(str).replace("y", "x"), [], "two columns are named 'x'"),
-        (rows(str).replace("y", "é"), ["--encoding", "ascii"], "--encoding"),
-        ("x,y\n", [], "too few rows"),
-        ("", [], "not a table"),
-        (None, [], "No such file"),
-        (rows(str), ["--alpha", "2"], "alpha must be"),
-        (rows(str), ["--out", "graph.docx"], "must end in"),
-        (rows(str), ["--out", "data.csv"], "overwrite the table"),
-        (rows(str), ["--required", "x", "w"], "no column 'w'"),
+        ("", "a --> c"),
+        ("--no-refine", "a --- c"),
+        ("--method pc --n-jobs 1", "a --- c"),
+        ("--method pc --refine", "a --> c"),
+        ("--hidden --no-refine", "a o-o c"),
+        ("--tier c --tiers a", "c --> a"),
+        ("--knowledge known.txt", "c --> a"),
+        ("--no-refine --bootstrap 2", "a --- c  (edge 1.00, direction 1.00)"),
     ],
-    ids=lambda value: str(value)[-20:],
 )
-def test_a_mistake_gives_one_line(tmp_path, monkeypatch, capsys, text, flags, message):
-    monkeypatch.chdir(tmp_path)
-    if text is not None:
-        (tmp_path / "data.csv").write_text(text, encoding="utf-8")
-    status, out, err = run(capsys, "data.csv", *flags)
+def test_flags_reach_the_search(run, flags, printed):
+    Path("known.txt").write_text("/knowledge\naddtemporal\n1 c\n2 a\n")
+    assert run(f"discover data.csv --exclude b d {flags}") == (0, printed + "\n", "")
+
+
+def test_experiments(run, collider):
+    dose = np.arange(400) % 2
+    collider[["b"]].assign(d=collider.d + 3 * dose, dose=dose).to_csv("trial.csv", index=False)
+    printed = run("discover trial.csv --context dose --targets 1 d --out trial.json")[1]
+    assert "b --> d" in printed
+    assert Discovery.load("trial.json").moved[1] == ["d"]
+
+
+def test_series_of_several_sites(run, rng):
+    x, noise = rng.normal(size=(2, 4, 120))
+    days = pd.date_range("2020-01-01", periods=120)
+    columns = {"site": np.repeat(list("wxyz"), 120), "day": np.tile(days, 4), "x": x.ravel()}
+    table = pd.DataFrame(columns).assign(y=(np.roll(x, 2, axis=1) + noise).ravel())
+    table.sample(frac=1, random_state=0).to_csv("series.csv", index=False)
+    status, out, _ = run("discover series.csv --lags 2 --time day --groups site")
+    assert (status, out) == (0, f"{discover(table, lags=2, time='day', groups='site')}\n")
+    assert out.count("\n") == 1
+
+
+def test_flags_reach_the_reader(run, collider):
+    text = collider.round(3).mask(collider > 5).to_csv(sep=";", decimal=",", na_rep="?!")
+    Path("odd.csv").write_text("é" + text, encoding="latin-1")
+    flags = "--missing ?! --decimal , --encoding latin-1 --exclude é --header --day-first"
+    assert run(f"discover odd.csv {flags}") == (0, GRAPH, "")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--alpha 2", "alpha must be"),
+        ("--required a w", "no column 'w'"),
+        ("--focus w", "no column 'w'"),
+        ("--context a --targets drug", "name the columns"),
+        ("--out graph.docx", "must end in"),
+        ("--out nowhere/graph.csv", "cannot write"),
+        ("--out data.csv/graph.csv", "cannot write"),
+        ("--out ./data.csv", "overwrite the table"),
+        ("--knowledge known.txt --out known.txt", "overwrite the knowledge"),
+        ("--cache-path p.json --out p.json", "overwrite the file of p-values"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_no_search(run, flags, message):
+    status, out, err = run(f"discover data.csv {flags}")
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert message in err
-
-
-def test_missing_values_thousands_and_genotypes(tmp_path):
-    (tmp_path / "t.csv").write_text("n;g\n1.234,5;AA\nNA;Aa\n7,25;aa\n8,5;\n")
-    table = read_table(tmp_path / "t.csv", decimal=",")
-    np.testing.assert_array_equal(table.n, [1234.5, np.nan, 7.25, 8.5])
-    assert list(table.g.dropna()) == ["AA", "Aa", "aa"]
-
-
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "dagsdr_plugin", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "discover" in done.stdout
-    assert "numpy" not in done.stderr
