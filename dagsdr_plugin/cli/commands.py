@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..files import replacing
+from .process import unwinding_on_sigterm
 
 if TYPE_CHECKING:
     from ..results.discovery import Discovery
@@ -74,7 +75,7 @@ def show(options: Options) -> None:
     if "plot_edge" in options:
         figure = result.plot_edge(*options["plot_edge"], **lag)
         for path in outputs:
-            with replacing(path) as temporary:
+            with unwinding_on_sigterm(), replacing(path) as temporary:
                 figure.savefig(temporary)
         return
     if "adjustment_set" in options:
@@ -164,7 +165,8 @@ def _print_edges(result: "Discovery", focus: list[Any]) -> None:
 
 def _save(result: Any, outputs: list[Path], focus: list[Any]) -> None:
     for path in outputs:
-        result.save(path, focus or None)
+        with unwinding_on_sigterm():
+            result.save(path, focus or None)
 
 
 def _print(lines: Iterable[object]) -> None:
