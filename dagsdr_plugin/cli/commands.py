@@ -91,12 +91,9 @@ def show(options: Options) -> None:
 
 
 def compare(options: Options) -> None:
-    from ..data.reading import read_edges
     from ..harness.run import compare as run
 
     _read_data(options)
-    if "edges" in options and "data" in options:
-        options["edges"] = read_edges(options["edges"], list(options["data"].columns))
     if "methods" in options:
         options["methods"] = [name for item in options["methods"] for name in item.split(",")]
     _print([run(**options)])

@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     has_workers = arguments is None and (command is commands.compare or "n_jobs" in options)
     try:
         if arguments is None:
-            prepare()
+            prepare(options.get("data"))
         with warnings.catch_warnings(), unwinding_on_sigterm() if has_workers else nullcontext():
             warnings.showwarning = lambda message, *_, **__: say("warning", message)
             command(options)

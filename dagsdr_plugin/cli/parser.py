@@ -157,14 +157,14 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     add(
         "--methods",
         nargs="+",
-        help="A B C D D-paper (these five), RCIT, discover, refine, C-hsic, kpc",
+        help="A B C D D-paper (these five), RCIT, order, pc, pc-refined, C-hsic, kpc",
     )
     add("--engine", choices=["auto", "r", "python"], help="R where pcalg and kpcalg work (auto)")
     add("--alpha", type=float, help="the level of the scores (0.05)")
     add("--alpha-grid", nargs="*", type=float, help="levels of the ROC areas (0.001 0.01 0.05 0.2)")
     add("--data", type=Path, metavar="FILE", help="your own table, in place of a model")
     add(
-        "--edges", type=Path, metavar="FILE", help="its reference DAG: a cause and an effect a line"
+        "--edges", type=Path, metavar="FILE", help="its reference graph"
     )
     add(
         "--time-limit",

@@ -7,18 +7,21 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 # Python's own 700 spends a tenth of a small run on collecting nothing.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
-# The address space that the libraries reserve, in MiB. Short of it, OpenBLAS waits for ever.
-LEAST_ADDRESS_SPACE = 800
+# The address space that the libraries reserve. Short of it, OpenBLAS retries for ever.
+LIBRARIES = 800 * 2**20
+# Parsing a file takes up to this many times its size. Short of that, Arrow aborts.
+READING = 3
 
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM."""
 
 
-def prepare() -> None:
+def prepare(table: Path | None) -> None:
     """Make the settings that only a process of our own may have."""
     # The tests use one thread each, and idle BLAS threads cost start-up time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -27,25 +30,27 @@ def prepare() -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     if sys.platform == "linux":
-        _prepare_for_cap()
+        _prepare_for_cap(table)
 
 
-def _prepare_for_cap() -> None:
-    """Under ``ulimit -v``, let libraries that cannot report a lack of memory take theirs first."""
+def _prepare_for_cap(table: Path | None) -> None:
+    """Under ``ulimit -v``, make room first for the libraries that cannot report a lack of it."""
     import resource
 
     cap = resource.getrlimit(resource.RLIMIT_AS)[0]
     if cap == resource.RLIM_INFINITY:
         return
-    if cap < LEAST_ADDRESS_SPACE * 2**20:
+    needed = LIBRARIES + (READING * table.stat().st_size if table else 0)
+    if cap < needed:
         raise OSError(
-            f"memory is capped at {cap // 2**20} MiB, and the libraries need {LEAST_ADDRESS_SPACE}"
+            f"memory is capped at {cap >> 20} MiB, and this run needs at least {needed >> 20}"
         )
     # Arrow's own allocator reserves 1 GiB, however little it uses.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     import numpy as np
     from scipy.linalg.blas import dgemm
 
+    # Each BLAS takes its buffer at its first large product, so that comes before the data.
     square = np.eye(300)
     dgemm(1.0, square @ square, square)
 

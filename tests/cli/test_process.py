@@ -7,7 +7,10 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 COMMAND = [sys.executable, "-m", "dagsdr_plugin"]
 SLOW_IMPORTS = {"causallearn", "joblib", "matplotlib", "networkx", "scipy.optimize", "scipy.stats"}
@@ -86,15 +89,18 @@ def test_a_signal_leaves_one_line_and_no_worker_or_file(run, tmp_path, stop, wor
 
 
 @linux
-def test_a_cap_on_memory_gives_a_message(run):
+@pytest.mark.parametrize(("megabytes", "message"), [(300, "needs at least"), (900, "out of memory")])
+def test_a_cap_on_memory_gives_a_message(run, megabytes, message):
     import resource
 
-    Path("big.csv").write_text("a,b,c,d\n" + "1.5,2.5,3.5,4.5\n0.5,1.0,2.0,3.0\n" * 3_000_000)
+    column = pa.array(np.zeros(4_000_000))
+    parquet.write_table(pa.table(dict.fromkeys("abcdefghijkl", column)), "big.parquet")
     done = subprocess.run(
-        [*COMMAND, "discover", "big.csv"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
+        [*COMMAND, "discover", "big.parquet"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2),
         capture_output=True,
         text=True,
+        timeout=60,
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
-    assert "memory" in done.stderr
+    assert message in done.stderr
