@@ -15,7 +15,8 @@ from ..results.checked import GraphCheck
 from ..results.checking import DEFAULT_ALPHA, Findings, examine
 from ..results.discovery import Discovery
 from ..results.onward import unrolled
-from .discover import check_alpha, named_table
+from .discover import check_alpha
+from .inputs import named_table
 
 
 def check_graph(

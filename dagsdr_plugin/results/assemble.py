@@ -63,10 +63,7 @@ def build_result(
         originals=dict(variables.originals),
         baselines=dict(variables.baselines),
         lags=variables.lags,
-        controls=getattr(variables, "controls", ()),
-        control_names=tuple(
-            variables.searched.names[j] for j in getattr(variables, "controls", ())
-        ),
+        controls=variables.controls,
         tiers=tuple(tuple(sorted(tier)) for tier in knowledge.tiers),
         options=dict(options or {}),
         table=variables.searched,

@@ -1,6 +1,6 @@
 """Testing the independences that a graph implies, as dagitty's ``localTests`` does."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import isnan, nan
 from typing import Any, NamedTuple
@@ -80,9 +80,9 @@ def examine(
     n_jobs: int | None = None,
     client: Any = None,
     progress: bool = True,
-    controls: Columns = (),
+    held: Callable[[Pair, Columns], Columns] = lambda _, given: given,
 ) -> Findings:
-    """Test a graph's implied independences and its edges. Every set also has the ``controls``."""
+    """Test a graph's implied independences and its edges. ``held`` gives a set's columns."""
     from ..execution.runner import running
 
     model = Independences(claim.one, claim.hidden, claim.tied)
@@ -93,7 +93,7 @@ def examine(
         problem = Problem(tester.table, ask, claim.alpha, None, Knowledge())
 
         def jobs(sets: dict[Pair, Columns]) -> list[tuple[Pair, list[Columns]]]:
-            return [(ends, [given + controls]) for ends, given in sets.items()]
+            return [(ends, [held(ends, given)]) for ends, given in sets.items()]
 
         tests = [
             Local(*((b, a) if b in model.ancestors[a] else (a, b)), implied[a, b], _voided(verdict))
@@ -115,7 +115,7 @@ def examine_record(record: Record, alpha: float = DEFAULT_ALPHA, progress: bool 
     graph, one = (_among(whole, len(searched)) for whole in (record.graph, record.best))
     claim = Findings(list(map(record.label, searched)), graph, one, (), record.exogenous, alpha)
     tester = Tester(record.table, **record.options)
-    return examine(claim, tester, progress=progress, controls=record.controls)
+    return examine(claim, tester, progress=progress, held=record.held)
 
 
 def _voided(verdict: Verdict) -> Verdict:

@@ -93,7 +93,7 @@ def adjustment_set(record: Record, x: Any, y: Any, lag: int) -> set[Any]:
     names, (graph, *members), tied = unrolled(record, graphs, lag)
     cause, effect = map(names.index, ends)
     found = valid_set(graph, members, cause, effect, names, record.hidden, tied)
-    return {*(names[node] for node in found), *record.control_names} - set(ends)
+    return {names[node] for node in found}
 
 
 def score(record: Record, reference: Drawn) -> dict[str, float]:

@@ -51,7 +51,6 @@ class Record:
     shares : by pair of the user's columns, the share of resamples in which the first may cause
         the second; None without resamples.
     left_out, originals, baselines, lags, controls : as in ``Variables``.
-    control_names : the user's columns that the controls stand for.
     tiers : the user's columns, earliest first.
     options : those of the test.
     table : the rows that were searched. A result read from a file has none.
@@ -73,7 +72,6 @@ class Record:
     baselines: Mapping[int, Any] = field(default_factory=dict)
     lags: int = 0
     controls: Columns = ()
-    control_names: tuple[Any, ...] = ()
     tiers: tuple[Columns, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     table: Table | None = None
@@ -118,11 +116,17 @@ class Record:
 
         def curve(edge: Edge) -> Curve | None:
             a, b = (edge.b, edge.a) if edge.b in best.parents[edge.a] else (edge.a, edge.b)
-            given = tuple(sorted(best.parents[b] - {a})) + self.controls
+            given = self.held((a, b), best.parents[b] - {a})
             return fitter(a, b, given, edge.mark != ARROW and not self.nodes[a].exogenous)
 
         edges = (self.edges[row] for row in rows)
         return tuple(None if self.joins_copy(edge) else curve(edge) for edge in edges)
+
+    def held(self, ends: Pair, given: Iterable[int]) -> Columns:
+        """Return the columns of ``table`` to condition on. The controls replace the contexts."""
+        if any(self.nodes[end].context for end in ends):
+            return tuple(sorted(given))
+        return tuple(sorted(k for k in given if not self.nodes[k].context)) + self.controls
 
     def separator(self, a: int, b: int) -> Columns | None:
         """Return the set of the test that separated two nodes, or else one from the graph."""
@@ -163,10 +167,8 @@ class Record:
         return tuple(dict.fromkeys(map(self.variable, in_order)))
 
     def label(self, node: int) -> Any:
-        """Name a node in full: a context's is like ``site=Lyon``."""
-        if self.nodes[node].condition is not None:
-            return f"{self.name(node)}={self.nodes[node].condition}"
-        return self.variable(node)
+        """Name a node in full: a condition's is like ``site=Lyon``."""
+        return self.nodes[node].label(self.names)
 
     def line(self, edge: Edge) -> str:
         return f"{self.label(edge.a)} {edge.mark} {self.label(edge.b)}"

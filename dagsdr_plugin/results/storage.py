@@ -24,7 +24,6 @@ _PLAIN = (
     "dag",
     "lags",
     "controls",
-    "control_names",
     "tiers",
 )
 _BY_COLUMN = ("left_out", "originals", "baselines")

@@ -78,7 +78,7 @@ def panels(record: Record, first: Any, second: Any, lag: int | None) -> list[Pan
 
 def _separated(record: Record, table: Table, a: int, b: int, given: Columns) -> list[Panel]:
     """Show each end against its leading sufficient predictor, and the two against each other."""
-    result = Tester(table, **record.options).test(a, b, given + record.controls)
+    result = Tester(table, **record.options).test(a, b, record.held((a, b), given))
     shown = np.linspace(0, result.n - 1, min(result.n, 3 * POINTS)).astype(int)
     rows = np.flatnonzero(result.rows)[shown]
     (x, x_ticks), (y, _) = (in_order(table, end, rows) for end in (a, b))
