@@ -60,7 +60,7 @@ def write_dagitty(drawn: Drawn, pag: bool) -> str:
 
 
 def read_dot(text: str, columns: set[str]) -> Drawn:
-    """Read DOT or dagitty. A node that is none of the ``columns`` takes its label if that is one."""
+    """Read DOT or dagitty. A node that is not in ``columns`` takes its label, if that is."""
     parser = _Parser(text)
     try:
         while parser.tokens.popleft() != "{":

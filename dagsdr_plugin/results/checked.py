@@ -44,7 +44,7 @@ class GraphCheck:
 
     @property
     def missing(self) -> list[tuple[Any, Any]]:
-        """The pairs that seem to lack an edge, worst first. Those edges explain the failed tests."""
+        """The pairs that seem to lack an edge, worst first. They explain the failed tests."""
         names = self.findings.names
         return [(names[test.a], names[test.b]) for test in self.findings.missing]
 

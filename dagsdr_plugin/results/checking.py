@@ -89,6 +89,12 @@ def examine(
     implied = {(a, b): tuple(given) for a, b, given in model}
     edges = [ends for ends in claim.graph.pairs() if set(ends) <= model.observed]
     drawn = {ends: given for ends in edges if (given := model.separator(*ends)) is not None}
+
+    def in_order(a: int, b: int) -> Pair:
+        """Put a cause first, and other pairs in the order of their names."""
+        a, b = sorted((a, b), key=lambda end: str(claim.names[end]))
+        return (b, a) if b in model.ancestors[a] else (a, b)
+
     with running(tester, n_jobs, client, progress) as ask:
         problem = Problem(tester.table, ask, claim.alpha, None, Knowledge())
 
@@ -96,7 +102,7 @@ def examine(
             return [(ends, [held(ends, given)]) for ends, given in sets.items()]
 
         tests = [
-            Local(*((b, a) if b in model.ancestors[a] else (a, b)), implied[a, b], _voided(verdict))
+            Local(*in_order(a, b), implied[a, b], _voided(verdict))
             for (a, b), _, verdict in ask(jobs(implied), np.inf, "Implied independences")
         ]
         # Here a large p-value is the finding, so it must not come from lost rows.
@@ -127,7 +133,7 @@ def _among(graph: Graph, size: int) -> Graph:
 
 
 def _holm(tests: Iterable[Local]) -> list[Local]:
-    """Sort tests, worst first, and adjust their p-values (Holm, 1979), valid however they depend."""
+    """Sort tests, worst first, and adjust them by Holm's method, which allows any dependence."""
     valid, void = [], []
     for test in sorted(tests, key=lambda test: (test.a, test.b)):
         (void if isnan(test.verdict.pvalue) else valid).append(test)

@@ -24,6 +24,9 @@ FIRST_ROWS, MORE_ROWS = 2000, 8
 MOST_FUNCTIONS, ROWS_PER_FUNCTION = 8, 5
 # A rise or fall counts when it is this many standard errors: about the default alpha, two-sided.
 CLEAR = 2.5
+# Outliers of y would hide a sign. They are pulled in to one range beyond these quantiles, which
+# for a normal column is five standard deviations.
+BULK = (0.05, 0.95)
 # A curve turns if it goes back by this share of its range. Splines overshoot a step by less.
 TURN_SHARE = 0.2
 # The curve is read at this many of x's distinct values, short of the share at each end where
@@ -71,11 +74,11 @@ class Fitter:
 
         None means that the two have too few rows together, or do not vary on them.
         """
+        ways = [(x, y), (y, x)] if either_way else [(x, y)]
         size = FIRST_ROWS
         while True:
-            ways = [(x, y), (y, x)] if either_way else [(x, y)]
             fits = [fit for ends in ways if (fit := self._fit(*ends, given, size))]
-            curve, clear = max(fits, key=lambda fit: fit[0].explained, default=(None, False))
+            curve, clear = max(fits, key=lambda fit: fit[0].explained) if fits else (None, False)
             if clear or size >= self.table.n_rows:
                 return curve
             size *= MORE_ROWS
@@ -166,7 +169,9 @@ def _responses(table: Table, j: int, rows: Ints) -> tuple[Floats, list[str | Non
     """Return a number as it is, and a category as its levels' indicators, with their names."""
     values, names = in_order(table, j, rows)
     if not table.categorical[j]:
-        return values[None], [None]
+        low, high = np.quantile(values, BULK)
+        reach = high - low or np.inf
+        return values.clip(low - reach, high + reach)[None], [None]
     levels = np.unique(values)
     levels = levels[1:] if len(levels) == 2 else levels
     return 1.0 * (values == levels[:, None]), [names[int(k)] if names else f"{k:g}" for k in levels]

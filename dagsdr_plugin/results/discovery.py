@@ -252,7 +252,8 @@ class Discovery:
         """Write a file, whole or not at all, in the format that its extension names.
 
         That is the whole result (.json), the edges (.csv), the graph (.dot, .graphml, .dagitty, or
-        Tetrad's .txt), the plot (.png, .svg, .pdf) or a report (.html). ``focus`` is as in ``plot``.
+        Tetrad's .txt), the plot (.png, .svg, .pdf) or a report (.html).
+        ``focus`` is as in ``plot``.
         """
         export.save(self.record, path, focus)
 

@@ -93,8 +93,13 @@ def test_an_untestable_pair_ends_nothing(collider):
 def test_groups_and_categories(rng):
     person = np.repeat(np.arange(60), 10)
     x, y = 3 * rng.normal(size=(2, 60))[:, person] + rng.normal(size=(2, 600))
-    table = pd.DataFrame({"person": person, "x": x, "y": y + 0.15 * x.reshape(60, 10).mean(1)[person]})
-    assert check_graph(table, ["x", "y"]).pvalue < check_graph(table, ["x", "y"], groups="person").pvalue / 100
+    table = pd.DataFrame(
+        {"person": person, "x": x, "y": y + 0.15 * x.reshape(60, 10).mean(1)[person]}
+    )
+    assert (
+        check_graph(table, ["x", "y"]).pvalue
+        < check_graph(table, ["x", "y"], groups="person").pvalue / 100
+    )
     code = rng.integers(30, size=600)
     table = pd.DataFrame({"code": code, "x": x})
     typed = check_graph(table, ["code", "x"], categorical=["code"]).pvalue

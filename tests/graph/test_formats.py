@@ -118,4 +118,6 @@ def test_tetrads_own_files(real_tables):
     edges = lines(real_tables / "sachs_graph.tetrad.txt", [])
     assert edges == lines(real_tables / "sachs_edges.tsv", [])
     assert len(edges) == 20
-    assert read_knowledge(real_tables / "auto_mpg_knowledge.tetrad.txt")["tiers"][1] == ["cylinders"]
+    assert read_knowledge(real_tables / "auto_mpg_knowledge.tetrad.txt")["tiers"][1] == [
+        "cylinders"
+    ]

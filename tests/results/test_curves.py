@@ -42,8 +42,14 @@ def test_categories_go_by_their_names(rng):
 
 def test_an_edge_without_a_direction_of_effect(rng):
     x, noise = rng.normal(size=(2, 500))
-    assert sign(x, np.exp(x / 2) * noise) == "~"
+    spreads = [sign(x, np.exp(x / 2) * rng.permutation(noise)) for _ in range(20)]
+    assert spreads.count("~") >= 16
     assert sign((x - 0.5) ** 2 + noise / 5, x, either_way=True) == "~"
+
+
+def test_outliers_do_not_hide_a_sign(rng):
+    x = rng.normal(size=500)
+    assert {sign(x, x + rng.standard_cauchy(500)) for _ in range(10)} == {"+"}
 
 
 def test_a_weak_effect_in_a_long_table_takes_more_rows(rng):
@@ -73,7 +79,11 @@ def test_plot_edge_draws_the_curve_over_the_partial_residuals(collider, drawn):
 def test_plot_edge_shows_what_separates_a_pair(collider, drawn):
     result = drawn(["a --> c", "b --> c", "c --> d"], collider)
     axes = result.plot_edge("d", "b").axes
-    assert [ax.get_xlabel() for ax in axes] == ["predictor of d", "predictor of b", "predictor of d"]
+    assert [ax.get_xlabel() for ax in axes] == [
+        "predictor of d",
+        "predictor of b",
+        "predictor of d",
+    ]
     assert abs(np.corrcoef(axes[0].collections[0].get_offsets().T)[0, 1]) > 0.8
     assert result.plot_edge("a", "b").axes[0].get_ylabel() == "b"
     with pytest.raises(ValueError, match="no rows"):

@@ -107,7 +107,9 @@ def test_lags(series):
 def test_contexts(rng):
     site = rng.choice(["Lyon", "Oslo", "Rome"], 900)
     x = rng.normal(size=900) + 2 * (site == "Lyon")
-    table = pd.DataFrame({"site": site, "x": x, "y": x - 2 * (site == "Lyon") + rng.normal(size=900)})
+    table = pd.DataFrame(
+        {"site": site, "x": x, "y": x - 2 * (site == "Lyon") + rng.normal(size=900)}
+    )
     result = discover(table, context="site", required=[("x", "y")])
     assert result.moved == {"Lyon": ["x", "y"], "Oslo": [], "Rome": []}
     assert result.lines() == ["site=Lyon --> x", "site=Lyon --> y", "x --> y"]

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -38,7 +38,9 @@ def test_causes_come_first_and_nothing_runs_through_a_box(seed, size, tiered):
 
 
 def test_a_tier_without_edges_in_it_is_one_row(collider, drawn):
-    scene = drawn(["a --> c", "b --> d", "c --> d"], collider, tiers=[["a", "b"], ["c"], ["d"]]).scene()
+    scene = drawn(
+        ["a --> c", "b --> d", "c --> d"], collider, tiers=[["a", "b"], ["c"], ["d"]]
+    ).scene()
     at = {text.text: text for text in scene.texts}
     assert at["a"].y == at["b"].y < at["c"].y < at["d"].y
     assert len(scene.bands) == 3
@@ -46,7 +48,7 @@ def test_a_tier_without_edges_in_it_is_one_row(collider, drawn):
 
 def test_labels_fit_their_boxes(drawn):
     names = ["WWWWWWWWWWWW", "a long name that needs several lines", "illicit", "MMSE score"]
-    result = drawn(list(zip(names, names[1:], strict=False)))
+    result = drawn(list(pairwise(names)))
     (ax,) = result.plot().axes
     for box, text in zip(result.scene().shapes[:4], ax.texts, strict=False):
         corners = ax.transData.inverted().transform(text.get_window_extent())
@@ -65,7 +67,9 @@ def test_width_shows_strength_and_an_unsure_arrow_looks_unsure(collider, drawn):
     assert [lines[row,].dash for row in range(3)] == ["solid", "solid", "dashed"]
     assert lines[2,].width < lines[0,].width
     assert any("unsure" in text for text in words(shaky))
-    assert {line.dash for line in drawn(COLLIDER, collider, confidence=0.6).scene().lines if line.rows} == {"dashed"}
+    assert {
+        line.dash for line in drawn(COLLIDER, collider, confidence=0.6).scene().lines if line.rows
+    } == {"dashed"}
 
 
 def test_the_legend_explains_each_mark(drawn):

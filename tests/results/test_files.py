@@ -48,7 +48,9 @@ def test_json_keeps_the_whole_result(collider, tmp_path):
         assert getattr(loaded, name) == getattr(result, name)
     assert loaded.separating_set(1, "d") == result.separating_set(1, "d") == ("c",)
     assert loaded.scene().texts == result.scene().texts
-    np.testing.assert_allclose(loaded.panels(1, "c")[0].curve, result.panels(1, "c")[0].curve, 0, 1e-5)
+    np.testing.assert_allclose(
+        loaded.panels(1, "c")[0].curve, result.panels(1, "c")[0].curve, 0, 1e-5
+    )
     assert loaded.to_json() == result.to_json()
 
 

@@ -15,7 +15,8 @@ FLAGS = [
 ]
 # The place on the screen of the middle of an edge.
 MIDDLE = """line => {
-  const point = line.getPointAtLength(line.getTotalLength() / 2).matrixTransform(line.getScreenCTM());
+  const middle = line.getPointAtLength(line.getTotalLength() / 2);
+  const point = middle.matrixTransform(line.getScreenCTM());
   return [point.x, point.y];
 }"""
 

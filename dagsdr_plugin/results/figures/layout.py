@@ -95,7 +95,9 @@ def _packed(
         )
         corners = corners[~clash.all(axis=2).any(axis=1)]
         reach = np.maximum(corners + room, taken[:, 2:].max(axis=0, initial=0)) / PAGE[::-1]
-        corner = corners[np.lexsort((corners[:, 0], corners[:, 1], reach.max(axis=1) + reach.sum(axis=1)))[0]]
+        corner = corners[
+            np.lexsort((corners[:, 0], corners[:, 1], reach.max(axis=1) + reach.sum(axis=1)))[0]
+        ]
         taken = np.vstack([taken, [*corner, *(corner + room)]])
         whole.centres[nodes], whole.sizes[nodes] = part.centres + corner, part.sizes
         for k, slots, path in zip(inside, layers.paths, part.paths, strict=True):
@@ -161,7 +163,7 @@ def _across(layers: Layers, room: Floats, count: int) -> Floats:
 
 
 def _slanted(layers: Layers, across: Floats, room: Floats, count: int) -> Floats:
-    """Return where each slot enters and leaves its layer: edges are pulled taut between the boxes."""
+    """Return where each slot enters and leaves its layer, once the edges are pulled taut."""
     sides = np.array([across, across])
     steps = []
     for row in layers.rows:

@@ -170,7 +170,7 @@ def _cut(path: Floats, length: float) -> Floats:
 
 def _label(picture: Scene, label: str, path: Floats, colour: str) -> None:
     """Write on a line, as near to its middle as keeps clear of other texts."""
-    size = np.array(text_size(label, SMALL_FONT - 1)) + (0.05, 0.01)
+    size = np.add(text_size(label, SMALL_FONT - 1), (0.05, 0.01))
     spots = path[[round(share * (len(path) - 1)) for share in (0.5, 0.35, 0.62, 0.22)]]
     others = np.array([text[:2] for text in picture.texts])
     clearance = (np.abs(spots[:, None] - others) / (size + 0.05)).max(axis=2).min(axis=1)

@@ -143,4 +143,5 @@ def _table(frame: pd.DataFrame, clickable: bool = False) -> str:
         (f'<tr tabindex="0" data-rows="{row}">' if clickable else "<tr>") + cells(values) + "</tr>"
         for row, values in enumerate(frame.itertuples(index=False))
     )
-    return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table></div>'
+    inside = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
+    return f'<div class="wide"><table>{inside}</table></div>'

@@ -26,7 +26,7 @@ def _pairs(points: Floats) -> str:
 
 
 def scene_svg(scene: Scene, titles: Sequence[str] = ()) -> str:
-    """Draw a scene. A line that shows rows of the edge table gets a wide handle with their titles."""
+    """Draw a scene. A line for rows of the edge table gets a wide handle, with their titles."""
 
     def polygon(shape: Shape) -> str:
         points = _pairs(shape.points * POINTS_PER_INCH)
