@@ -20,6 +20,8 @@ Colours = NDArray[np.uint64]
 
 # Shapes closer than this are tied: a change of units or of row order moves one by rounding.
 SHAPE_TOLERANCE = 1e-9
+# A skewness under this may be the rounding of a symmetric column.
+SYMMETRIC = 1e-6
 # Shapes are computed for so many cells at a time, which bounds the memory that they take.
 BLOCK_CELLS = 2**18
 
@@ -122,9 +124,14 @@ def _levels(values: Floats, categorical: bool) -> _Levels:
     observed = len(distinct) - int(np.isnan(distinct[-1]))
     own = np.zeros(len(distinct), np.uint64)
     if not categorical and observed > 2:
-        # The distance of a level's mid-rank from the median's, which a change of sign keeps.
         counts = counts[:observed]
-        own[:observed] = 1 + np.abs(2 * counts.cumsum() - counts - counts.sum())
+        ranks = 2 * counts.cumsum() - counts - counts.sum()  # Mid-ranks, from the median's.
+        # A change of sign must not show. So ranks rise toward the longer tail, if there is one.
+        scaled = distinct[:observed] / np.abs(distinct[[0, observed - 1]]).max()
+        centred = scaled - counts @ scaled / counts.sum()
+        skew = counts @ (centred * np.abs(centred)) / (counts @ centred**2)
+        ranks = np.abs(ranks) if abs(skew) < SYMMETRIC else ranks * int(np.sign(skew))
+        own[:observed] = counts.sum() + ranks
     own[observed:] = 2**62
     return _Levels(of_row.astype(np.int32), scramble(own))
 

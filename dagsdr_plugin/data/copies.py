@@ -1,7 +1,7 @@
 """Columns that hold one variable twice: in other units, rounded, or under other labels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -21,25 +21,33 @@ EQUAL = 1e-13
 SAMPLE_ROWS = 128
 
 
-def find_copies(table: Table, among: Sequence[int] | None = None) -> list[list[int]]:
-    """Return the groups of copies ``among`` some columns, each led by its most complete one.
+def find_copies(
+    table: Table, among: Collection[int] | None = None, preferred: Collection[int] = ()
+) -> list[list[int]]:
+    """Return the groups of copies ``among`` some columns, each led by its original.
 
-    Of equally complete columns the first leads.
+    That is a ``preferred`` column, or else the one that says most: the most complete, and a
+    category before numbers that stand for its levels. Of equals it is the first.
     """
     if table.n_columns < 2 or not table.n_rows:
         return []
     monotone, together = _suspects(table)
     if not (monotone | together).any():
         return []
-    place = {j: k for k, j in enumerate(range(table.n_columns) if among is None else among)}
+    allowed = set(range(table.n_columns) if among is None else among)
     partners = defaultdict(set)
     for i, j in (*_renamings(table, together), *_roundings(table, monotone)):
-        if i in place and j in place:
+        if {i, j} <= allowed:
             partners[i].add(j)
             partners[j].add(i)
+
+    def precedence(j: int) -> tuple[bool, int, bool, int]:
+        several_levels = table.categorical[j] and table.observed(j).max() > 1
+        return j not in preferred, -len(table.observed(j)), not several_levels, j
+
     groups = []
     taken: set[int] = set()
-    for head in sorted(partners, key=lambda j: (-len(table.observed(j)), place[j])):
+    for head in sorted(partners, key=precedence):
         if head not in taken and (others := partners[head] - taken):
             groups.append([head, *sorted(others)])
             taken |= {head, *others}

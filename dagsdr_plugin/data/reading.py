@@ -97,13 +97,13 @@ def _from_cells(
     dayfirst: bool | None,
 ) -> pd.DataFrame:
     """Give each column of text its type: numbers, dates or a category."""
-    marks = pa.array([mark.lower() for mark in (*MISSING, *SPREADSHEET_ERRORS, *missing)])
+    marks = pa.array([*MISSING, *SPREADSHEET_ERRORS, *missing])
     rows = _data_rows(cells)
     lines, names, texts = cells.lines[rows], [], []
     for j, name in enumerate(cells.names):
         text = pc.utf8_trim(cells.columns[j].filter(rows), ' \t\u00a0\u200b"')
         cells.columns[j] = None  # A large file is never held twice.
-        text = pc.if_else(pc.is_in(pc.utf8_lower(text), marks), None, text)
+        text = pc.if_else(pc.is_in(pc.ascii_lower(text), pc.ascii_lower(marks)), None, text)
         label = name or f"Unnamed: {j}"
         if label not in exclude and name != "row.names" and (name or text.null_count < len(text)):
             names.append(label)
@@ -135,7 +135,7 @@ def _data_rows(cells: Cells) -> Any:
     # A quote that is never closed takes whole lines of the table into one cell.
     swallowed = rf"(\n([^\n]*[{cells.separator}]){{{min(len(cells.names) - 1, 8)}}}.*){{2}}"
     for name, text in zip(cells.names, cells.columns, strict=True):
-        filled += np.asarray(pc.not_equal(pc.utf8_trim_whitespace(text), ""))
+        filled += np.asarray(pc.not_equal(pc.ascii_trim_whitespace(text), ""))
         again &= again.any() and np.asarray(pc.equal(text, name))
         broken = cells.separator and pc.any(pc.match_substring(text, "\n")).as_py()
         if broken and pc.any(pc.match_substring_regex(text, swallowed)).as_py():

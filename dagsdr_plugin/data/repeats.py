@@ -68,6 +68,8 @@ def repeated_rows(table: Table) -> Bools:
     values = distinct.values[measured]
     low, high = np.array([levels[j][[0, -1]] for j in measured]).T[:, :, None]
     suspect = (counts > 1) & ((low < values) & (values < high) & (values != 0)).any(axis=0)
+    if suspect.mean() > 0.5:  # Unless the whole table is there twice.
+        suspect |= counts == np.median(counts)
     order = sorted(distinct.canonical_order(), key=lambda j: (j not in measured, n_levels[j]))
     if suspect.sum() > MARGIN * _repeats_by_chance(distinct, order):
         copies = {j for group in find_copies(distinct, measured) for j in group[1:]}

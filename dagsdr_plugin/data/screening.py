@@ -47,9 +47,8 @@ def screen(table: Table, keep: Collection[int] = ()) -> tuple[dict[int, str], di
     if len(named) == 1 and named[0] not in keep:  # Several such columns are ranks.
         reasons[named[0]] = "an identifier"
     useful = [j for j in range(table.n_columns) if j not in reasons]
-    useful.sort(key=lambda j: j not in keep)
     originals = {}
-    for head, *others in find_copies(table, useful):
+    for head, *others in find_copies(table, useful, keep):
         for j in others:
             originals[j] = head
             reasons[j] = f"a copy of {table.label([head])}"

@@ -10,13 +10,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from .canonical import Content, by_frequency, level_counts
 from .encoding import encode, group_codes, is_rounding_error
-from .inputs import NamedColumns, as_array, chosen_columns, column_index, find_groups, split_columns
-from .limits import FEW_LEVELS, MAX_LEVELS, MIN_ROWS
-
-__all__ = [
-    "FEW_LEVELS", "MAX_LEVELS", "MIN_ROWS", "Columns", "NamedColumns", "Rows", "Source", "Table",
-    "as_array", "column_index", "split_columns",
-]  # fmt: skip
+from .inputs import NamedColumns, chosen_columns, find_groups, split_columns
 
 Columns = tuple[int, ...]
 # The rows of a test: those complete in these columns, each of which has a missing value.
@@ -134,15 +128,12 @@ class Table:
         return ", ".join(repr(self.names[j]) for j in columns)
 
     @cached_property
-    def digests(self) -> list[bytes]:
-        """A hash of each column's type and values. It identifies data, and must order nothing."""
-        return list(map(column_digest, self.values, self.categorical))
-
-    @cached_property
     def digest(self) -> str:
-        """A hash of all of the data."""
-        groups = [] if self.groups is None else [self.groups.astype(np.int64).tobytes()]
-        return hashlib.sha256(b"".join(self.digests + groups)).hexdigest()
+        """A hash of all of the data. It identifies them, and must order or seed nothing."""
+        parts = list(map(column_digest, self.values, self.categorical))
+        if self.groups is not None:
+            parts.append(self.groups.astype(np.int64).tobytes())
+        return hashlib.sha256(b"".join(parts)).hexdigest()
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"source": None}  # A worker needs no second copy of the data.

@@ -16,22 +16,10 @@ from ..data.limits import MIN_ROWS
 from ..data.repeats import note_repeats, repeated_rows
 from ..data.table import Columns, Rows, Table
 from .memo import Memo
-from .options import (
-    DEFAULT_MEMORY_MB,
-    Options,
-    check_integer,
-    check_levels,
-    check_memory,
-    check_rows,
-)
+from .options import DEFAULT_MEMORY_MB, Options, check_levels, check_memory, check_rows
 from .questions import Question, Questions
 from .result import CITestResult, Outcome, Status, TooFewRowsError, Verdict
 from .store import Store
-
-__all__ = [
-    "DEFAULT_MEMORY_MB", "Options", "Question", "Tester", "TooFewRowsError", "check_integer",
-    "check_rows",
-]  # fmt: skip
 
 
 class Tester:

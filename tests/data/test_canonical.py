@@ -53,8 +53,8 @@ def test_a_disguised_table_has_the_same_canonical_form(seed, kinds):
     frame = awkward(seed, kinds)
     first, second = canonical(frame), canonical(disguised(frame, seed))
     assert first.names == second.names
-    for ours, theirs, categorical in zip(first.values, second.values, first.categorical):  # noqa: B905
-        if categorical:
+    for j, (ours, theirs) in enumerate(zip(first.values, second.values, strict=True)):
+        if first.categorical[j]:
             assert ours.tolist() == theirs.tolist()
         assert abs(pd.Series(ours).corr(pd.Series(theirs))) == pytest.approx(1)
 
@@ -65,6 +65,13 @@ def test_a_disguised_table_has_the_same_pvalues(seed, kinds):
     first, second = Core(frame), Core(disguised(frame, seed))
     for given_set in ([], ["v2"], ["v2", "v3"]):
         assert second("v0", "v1", given_set) == pytest.approx(first("v0", "v1", given_set), 1e-5)
+
+
+@given(seeds)
+def test_a_change_of_sign_keeps_the_order_of_the_rows(seed):
+    data = np.random.default_rng(seed).normal(size=(150, 2))
+    first, second = Table.from_data(data), Table.from_data(data * [1, -1])
+    assert first.canonical_rows().tolist() == second.canonical_rows().tolist()
 
 
 def test_names_decide_only_a_true_symmetry(rng):

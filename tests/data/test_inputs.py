@@ -50,7 +50,9 @@ def test_a_quantity_never_becomes_a_category_in_silence(cells, message):
         Table.from_data(pd.DataFrame({"v": cells}))
 
 
-@pytest.mark.parametrize("form", ["Site {0}", "{0}-{1}", "10.0.{0}.1", "E{0}.9", "{0}{2}", "1{0:03}-1"])
+@pytest.mark.parametrize(
+    "form", ["Site {0}", "{0}-{1}", "10.0.{0}.1", "E{0}.9", "{0}{2}", "1{0:03}-1"]
+)
 def test_codes_with_digits_stay_categories(form):
     cells = [form.format(k, k + 4, "ABCDE"[k % 5]) for k in STEPS]
     assert Table.from_data(pd.DataFrame({"v": cells})).categorical == [True]

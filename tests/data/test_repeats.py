@@ -35,7 +35,7 @@ def test_rounding_gaps_and_categories_hide_no_repeats(seed):
     data = np.random.default_rng(seed).normal(size=(500, 5))
     data[data[:, 0] > 1, 1] = np.nan
     assert repeats(np.tile(data.round(2), (2, 1))) == 500
-    assert repeats(np.tile(np.c_[data[:, 0], data[:, 2] > 0], (2, 1))) >= 498
+    assert repeats(np.tile(np.c_[data[:, 0], data[:, 2] > 0], (2, 1))) == 500
 
 
 def height_and_weight(rng):

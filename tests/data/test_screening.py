@@ -50,7 +50,7 @@ def test_what_loses_or_adds_information_is_no_copy(rng):
 def test_a_category_under_other_labels_is_a_copy(rng):
     code = rng.integers(0, 5, 200)
     text = np.array(list("qazws"))[code]
-    found = left_out(text=text, code=code, male=code % 2, sex=np.where(code % 2, "m", "f"))
+    found = left_out(code=code, text=text, male=code % 2, sex=np.where(code % 2, "m", "f"))
     assert found == {"code": "a copy of 'text'", "sex": "a copy of 'male'"}
 
 
