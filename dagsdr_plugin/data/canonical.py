@@ -27,10 +27,14 @@ BLOCK_CELLS = 2**18
 
 
 class _Levels(NamedTuple):
-    """Each row's level, and a colour for each level that needs no other column."""
+    """Each row's level, and a colour for each level that needs no other column.
+
+    ``sides`` is for a symmetric column: 0, 1 or 2 for a level under, at or over the median.
+    """
 
     of_row: Ints
     colours: Colours
+    sides: Ints | None
 
 
 class Content:
@@ -92,10 +96,14 @@ class Content:
     def _level_colours(self, j: int, rows: Colours) -> Colours:
         if j not in self._levels:
             self._levels[j] = _levels(self.columns[j], self.categorical[j])
-        of_row, own = self._levels[j]
+        of_row, own, sides = self._levels[j]
         colours = own.copy()
         np.add.at(colours, of_row, rows)
         colours = scramble(colours)
+        if sides is not None:  # Only the other columns can tell its two sides apart.
+            of_sides = np.zeros(3, np.uint64)
+            np.add.at(of_sides, sides, colours[: len(sides)])
+            colours[: len(sides)] += of_sides[sides]
         # The sum is the column's colour, which keeps equal levels of two columns apart.
         return scramble(colours + colours.sum())
 
@@ -122,7 +130,7 @@ def scramble(numbers: Colours) -> Colours:
 def _levels(values: Floats, categorical: bool) -> _Levels:
     distinct, of_row, counts = np.unique(values, return_inverse=True, return_counts=True)
     observed = len(distinct) - int(np.isnan(distinct[-1]))
-    own = np.zeros(len(distinct), np.uint64)
+    own, sides = np.zeros(len(distinct), np.uint64), None
     if not categorical and observed > 2:
         counts = counts[:observed]
         ranks = 2 * counts.cumsum() - counts - counts.sum()  # Mid-ranks, from the median's.
@@ -130,10 +138,11 @@ def _levels(values: Floats, categorical: bool) -> _Levels:
         scaled = distinct[:observed] / np.abs(distinct[[0, observed - 1]]).max()
         centred = scaled - counts @ scaled / counts.sum()
         skew = counts @ (centred * np.abs(centred)) / (counts @ centred**2)
-        ranks = np.abs(ranks) if abs(skew) < SYMMETRIC else ranks * int(np.sign(skew))
-        own[:observed] = counts.sum() + ranks
+        if abs(skew) < SYMMETRIC:
+            sides = np.sign(ranks) + 1
+        own[:observed] = counts.sum() + ranks * np.sign(skew if sides is None else ranks)
     own[observed:] = 2**62
-    return _Levels(of_row.astype(np.int32), scramble(own))
+    return _Levels(of_row.astype(np.int32), scramble(own), sides)
 
 
 def _alike_in_shape(columns: Sequence[Floats] | Floats) -> list[list[int]]:

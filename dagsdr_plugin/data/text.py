@@ -19,6 +19,8 @@ STRAY_SHARE = 0.04
 # have more endings than a mix of units would, as the codes 12A, 12B and so on do.
 QUANTITY_SHARE, MOST_FORMS = 0.85, 3
 
+# Two quick looks, which spare ordinary categories the rest.
+_PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
 _STARTS_A_QUANTITY = re.compile(r"\W*\d|[A-Za-z]{3,9}\W+\w*\W*\d|[Qq][1-4]")
 _SPACE = "[ '\u2019\u00a0\u2009\u202f]"
 _DIGITS = rf"(?:\d{{1,3}}(?:{_SPACE}\d{{3}})+|\d*)(?:[.,]\d+)*\.?(?:[eE][-+]?\d+)?"
@@ -35,7 +37,9 @@ _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:[%s]\d{2,3})*[%s]\d{3}|\d*)(?:[%s]\d*)?(?:[eE
 def read_text(name: Any, labels: list[Any], codes: Floats) -> Floats | None:
     """Return the numbers that a table's text stands for, or None if it is a category."""
     written = [str(label).strip() for label in labels]
-    if not any(map(_STARTS_A_QUANTITY.match, written)):
+    starts = sum(1 for label in written if _STARTS_A_QUANTITY.match(label))
+    many = len(written) > FEW_LEVELS and starts >= QUANTITY_SHARE * len(written)
+    if not many and not any(map(_PLAIN_NUMBER.fullmatch, written)):
         return None
     cells = pd.Series(written, dtype=TEXT)
     try:

@@ -25,6 +25,11 @@ STATISTIC_VERSION = 3
 HEADER_BYTES = 65536
 
 
+def _first_value(line: bytes) -> Any:
+    """Read the start of a line. The header of a writer that came late may follow it."""
+    return json.JSONDecoder().raw_decode(line.decode())[0]
+
+
 class Store:
     """An append-only record of verdicts for one user's table and one set of options."""
 
@@ -39,7 +44,7 @@ class Store:
         if not self.path.exists() or not self.path.stat().st_size:
             # Of several writers that start at once, each appends a header, and the first counts.
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._write(json.dumps(header) + "\n", os.O_CREAT)
+            self._write(json.dumps(header), os.O_CREAT)
         found = self._checked_header(header, table)
         self._owner = list(ours.values())
         self._header_owner = [found.get(key) for key in ours]
@@ -50,7 +55,7 @@ class Store:
         with self.path.open("rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError):  # A header, or a line that a kill cut short.
-                    x, y, given, pvalue, status, strength, n, *owner = json.loads(line)
+                    x, y, given, pvalue, status, strength, n, *owner = _first_value(line)
                     if (owner or self._header_owner) == self._owner and 0 <= pvalue <= 1:
                         strength = nan if strength is None else float(strength)
                         verdict = Verdict(float(pvalue), Status(status), strength, int(n))
@@ -75,7 +80,7 @@ class Store:
         """Return the file's header, or refuse a file that belongs to something else."""
         found: dict[str, Any] = {}
         with self.path.open("rb") as file, suppress(ValueError, TypeError):
-            found = dict(json.loads(file.readline(HEADER_BYTES)))
+            found = dict(_first_value(file.readline(HEADER_BYTES)))
         if found.get("format") != FORMAT:
             problem = "is not a dagsdr cache"
         elif found.get("version") != FORMAT_VERSION:

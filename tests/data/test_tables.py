@@ -39,7 +39,7 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("role", ["x", "z", "xzy"])
 def test_each_kind_of_column_in_each_role(rng, kind, role):
-    z, u, v = rng.normal(size=(3, 600))
+    z, u, v = rng.normal(size=(3, 700))
     frame = pd.DataFrame({"x": 0.0, "z": KINDS[kind](z) if "z" in role else z, "y": 0.0})
     effect = pd.Series(z).groupby(frame.z, observed=True).transform("mean").to_numpy()
     for name, noise in (("x", u), ("y", v)):
