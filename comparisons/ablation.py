@@ -108,11 +108,8 @@ def main():
         name: lambda rng, _, name=name: discrete.MODELS[name][0](rng, discrete.MODELS[name][1])
         for name in RARE
     }
-    power = pd.concat(
-        [rates(alternatives, 200, **options), rates(NEEDS, 500, **options)]
-        + [rates(rare, None, **options)],
-        axis=1,
-    )
+    sized = (alternatives, 200), (NEEDS, 500), (rare, None)
+    power = pd.concat([rates(models, n, **options) for models, n in sized], axis=1)
     level, loss = rates(NULLS["reference"], 200, **options), power - power.loc["nothing"]
     table = pd.DataFrame({
         "mean level": level.mean(axis=1), "worst level": level.max(axis=1),

@@ -10,6 +10,7 @@ from .reduction import MAX_PREDICTORS
 from .result import Outcome
 from .strata import (
     MAX_CELLS,
+    MAX_COUNTS,
     Predictors,
     Strata,
     is_discrete,
@@ -47,9 +48,9 @@ class _Tables:
         if not is_discrete(first := self.adaptive.column(x, rows, self.of_columns)):
             return None
         second = self.adaptive.column(y, rows, self.of_columns)
-        if not is_discrete(second) or first.n_levels * second.n_levels > MAX_CELLS:
+        if not is_discrete(second) or (cells := first.n_levels * second.n_levels) > MAX_CELLS:
             return None
-        if not (strata := self.memo(self.strata, given, rows)).number:
+        if not 0 < cells * (strata := self.memo(self.strata, given, rows)).number <= MAX_COUNTS:
             return None
         predictors = [self.memo(self.table_predictors, j, given, rows) for j in (x, y)]
         return table_outcome(first, second, strata, predictors)

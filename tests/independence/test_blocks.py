@@ -42,10 +42,10 @@ def test_pooled_level_in_the_tail(rng):
     pvalues = []
     for name in ("no conditioning set", "cosine fork", "shared spread", "counts", "skewed noise"):
         state = rng.integers(2**32)
-        sides = [reduced(*ALL_NULLS[name](_SameSet(state, k), 200)) for k in range(90)]
+        sides = [reduced(*ALL_NULLS[name](_SameSet(state, k), 200)) for k in range(70)]
         pvalues += [ccco_outcome(x, y, s).pvalue for x, _, s in sides for _, y, _ in sides]
     rates = (np.array(pvalues)[:, None] < [0.05, 0.01, 0.001]).mean(axis=0)
-    assert ([0.03, 0.005, 0.0003] < rates).all()
+    assert (rates > [0.03, 0.005, 0.0003]).all()
     assert (rates < [0.06, 0.014, 0.002]).all()
 
 

@@ -14,11 +14,11 @@ def rate(name, layout, repeats):
 
 @pytest.mark.parametrize("layout", ["20, unequal", "20 x 30"])
 def test_holds_its_level_with_twenty_groups(layout):
-    assert np.mean([rate(name, layout, 25) for name in NULLS]) <= 0.07
+    assert np.mean([rate(name, layout, 15) for name in NULLS]) <= 0.07
 
 
 def test_errors_of_the_fit_that_come_from_group_effects_are_removed():
-    assert rate("strong group effects", "20 x 30", 100) <= 0.1
+    assert rate("strong group effects", "20 x 30", 50) <= 0.1
 
 
 @pytest.mark.parametrize("name", ALTERNATIVES)

@@ -65,7 +65,7 @@ def test_only_the_content_decides(seed, order, size, form):
             names = dict(zip(sorted(set(frame[name])), rng.permutation(list("wxyz")), strict=False))
             changed[name] = changed[name].map(names)
         else:
-            scale = rng.choice([1e-12, 2.54, 1e150, 3.0 if form == "paper" else -3.0])
+            scale = rng.choice([1e-12, 2.54, 1e150, -3.0])
             changed[name] = (changed[name] + rng.uniform(-100, 100)) * scale
     options = [{"procedure": form}] * 2
     if form == "groups":

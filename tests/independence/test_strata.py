@@ -26,7 +26,7 @@ def test_matches_the_plain_formulas(seed, x_levels, y_levels, x_ordered, y_order
 @pytest.mark.parametrize(("n", "exposed", "cases"), [(12, 3, 5), (40, 2, 30), (9, 1, 4)])
 def test_the_reference_has_the_hypergeometric_moments(n, exposed, cases):
     x, y = (1.0 * (np.arange(n) < count)[None] for count in (exposed, cases))
-    _, _, scale, share, skewness = plain._table_cells(x, y, [np.ones(n, bool)])[:, 0]
+    _, _, _, share, skewness = plain._table_cells(x, y, [np.ones(n, bool)])[:, 0]
     _, _, exact_skewness, kurtosis = stats.hypergeom(n, cases, exposed).stats("mvsk")
     assert skewness == pytest.approx(exact_skewness)
     assert 2 * share == pytest.approx(kurtosis + 2 - exact_skewness**2, abs=1e-9)
