@@ -83,12 +83,8 @@ def _knowledge(parser: argparse.ArgumentParser) -> None:
     arrow: dict[str, Any] = {"nargs": 2, "action": "append", "metavar": ("CAUSE", "EFFECT")}
     add("--forbidden", "--forbid", help="forbid an arrow; may be repeated", **arrow)
     add("--required", "--require", help="require an arrow; may be repeated", **arrow)
-    add(
-        "--tiers",
-        "--tier",
-        help="one tier; repeat it, earliest first",
-        **COLUMNS | {"action": "append"},
-    )
+    tier: dict[str, Any] = COLUMNS | {"action": "append"}
+    add("--tiers", "--tier", help="one tier; repeat it, earliest first", **tier)
     add("--knowledge", type=Path, metavar="FILE", help="a knowledge file in Tetrad's format")
 
 
@@ -163,9 +159,7 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     add("--alpha", type=float, help="the level of the scores (0.05)")
     add("--alpha-grid", nargs="*", type=float, help="levels of the ROC areas (0.001 0.01 0.05 0.2)")
     add("--data", type=Path, metavar="FILE", help="your own table, in place of a model")
-    add(
-        "--edges", type=Path, metavar="FILE", help="its reference graph"
-    )
+    add("--edges", type=Path, metavar="FILE", help="its reference graph")
     add(
         "--time-limit",
         type=float,
@@ -179,7 +173,7 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the table").add_argument
     add("--categorical", help="columns of numbers that are unordered categories", **COLUMNS)
     add("--exclude", help="columns to leave out", **COLUMNS)
-    add("--missing", help="further marks of a missing value", **COLUMNS | {"metavar": "MARK"})
+    add("--missing", nargs="+", action="extend", metavar="MARK", help="marks of a missing value")
     add(
         "--decimal",
         choices=[".", ","],

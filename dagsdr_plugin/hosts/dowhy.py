@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..data.inputs import chosen_columns
+from ..independence.result import TooFewRowsError
 from ..independence.single import ci_test
-from ..independence.tester import TooFewRowsError
 from .tester import keywords
 
 ROLES = ("x", "y", "z")

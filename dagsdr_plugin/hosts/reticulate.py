@@ -170,7 +170,9 @@ def _restored(kept: Values) -> Any:
     result = _result(kept["json"])
     if kept.get("rows") is None:
         return result
-    return replace(result, record=replace(result.record, table=r_values.searched_table(kept["rows"])))
+    return replace(
+        result, record=replace(result.record, table=r_values.searched_table(kept["rows"]))
+    )
 
 
 def _drawn(graph: Values) -> Any:

@@ -188,7 +188,7 @@ class LaggedTable:
         types = (
             [np.zeros((1, frame.Ndata))] if frame.data_type is None else frame.data_type.values()
         )
-        discrete = np.vstack(list(types)).all(axis=0)
+        discrete = np.vstack(list(types)).min(axis=0) > 0
         self.tester = _tester(
             [column for values in copies for column in zip(names, values, strict=True)],
             [discrete[j] for j, _ in nodes] * len(copies),

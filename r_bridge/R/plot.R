@@ -21,7 +21,7 @@ plot.dagsdr_graph <- function(x, focus = NULL, main = NULL, ...) {
 #' @export
 plot.dagsdr_check <- plot.dagsdr_graph
 
-# A small graph is enlarged by no more than this, so that its text stays text-sized.
+# A small graph is enlarged by no more than this, or its text would look odd.
 largest_scale <- 1.3
 # R's line widths are in 1/96 inch, and a scene's in points.
 widths_a_point <- 96 / 72
@@ -41,8 +41,11 @@ draw_scene <- function(scene, main, sub = NULL, ...) {
   )
   draw_shapes(scene$bands, scale)
   for (line in scene$lines) {
-    width <- line$width * widths_a_point * scale
-    graphics::lines(line$points, col = line$colour, lwd = width, lty = line$dash)
+    graphics::lines(
+      line$points,
+      col = line$colour, lty = line$dash,
+      lwd = line$width * widths_a_point * scale
+    )
   }
   draw_shapes(scene$shapes, scale)
   points <- graphics::par("ps") * graphics::par("cex")

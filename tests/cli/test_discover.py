@@ -79,7 +79,11 @@ def test_series_of_several_sites(run, rng):
 
 
 def test_flags_reach_the_reader(run, collider):
-    text = collider.round(3).assign(a=collider.a[5:].round(3)).to_csv(sep=";", decimal=",", na_rep="?!")
+    text = (
+        collider.round(3)
+        .assign(a=collider.a[5:].round(3))
+        .to_csv(sep=";", decimal=",", na_rep="?!")
+    )
     Path("odd.csv").write_text("é" + text, encoding="latin-1")
     flags = "--missing ?! --decimal , --encoding latin-1 --exclude é --header --day-first"
     assert run(f"discover odd.csv {flags}") == (0, GRAPH, "")

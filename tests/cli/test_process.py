@@ -89,7 +89,9 @@ def test_a_signal_leaves_one_line_and_no_worker_or_file(run, tmp_path, stop, wor
 
 
 @linux
-@pytest.mark.parametrize(("megabytes", "message"), [(300, "needs at least"), (900, "out of memory")])
+@pytest.mark.parametrize(
+    ("megabytes", "message"), [(300, "needs at least"), (900, "out of memory")]
+)
 def test_a_cap_on_memory_gives_a_message(run, megabytes, message):
     import resource
 

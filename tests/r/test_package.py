@@ -4,13 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from dagsdr_plugin import SDRCCCO
+from dagsdr_plugin import SDRCCCO, Discovery, discover
 from dagsdr_plugin.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -25,9 +26,11 @@ def rscript(tmp_path_factory):
     library = tmp_path_factory.mktemp("library")
     subprocess.run(["R", "CMD", "INSTALL", "-l", library, ROOT / "r_bridge"], check=True)
 
-    def run(code, *arguments, python=sys.executable):
-        environment = os.environ | {"R_LIBS": str(library), "RETICULATE_PYTHON": str(python)}
-        environment.pop("PYTHONPATH", None)
+    def run(code, *arguments, python=sys.executable, **variables):
+        libraries = os.pathsep.join([str(library), os.environ.get("R_LIBS", "")])
+        environment = os.environ | variables | {"R_LIBS": libraries}
+        environment |= {"RETICULATE_PYTHON": str(python)}
+        environment["PYTHONPATH"] = str(ROOT) if python == sys.executable else ""
         command = ["Rscript", "-e", code, *arguments]
         return subprocess.run(command, env=environment, capture_output=True, text=True, cwd=library)
 
@@ -76,3 +79,38 @@ def test_doctor_gives_remedies_without_r(monkeypatch, tmp_path, capsys):
     report = capsys.readouterr().out
     assert report.count("remedy:") == 5
     assert "BiocManager" in report
+
+
+def test_a_package_installed_for_one_user_is_found(rscript, tmp_path):
+    """This Python has dagsdr only in the user's own folder, as after pip install --user."""
+    venv.create(tmp_path / "bare", symlinks=True, system_site_packages=True)
+    site = Path(sysconfig.get_path("purelib", "posix_user", {"userbase": str(tmp_path)}))
+    site.mkdir(parents=True)
+    (site / "dagsdr.pth").write_text("\n".join([str(ROOT), *sys.path]))
+    programs = tmp_path / "bare" / "bin"
+    done = rscript(
+        "cat(dagsdr::dagsdr_available(), reticulate::py_exe())",
+        python="",
+        PYTHONUSERBASE=str(tmp_path),
+        PATH=os.pathsep.join([str(programs), os.environ["PATH"]]),
+    )
+    assert done.stdout == f"TRUE {programs / 'python'}", done.stderr
+
+
+def test_a_search_in_r_is_pythons(rscript, collider, tmp_path):
+    frame = collider.round(4).assign(
+        b=pd.cut(collider.b, 4, labels=list("wxyz")),
+        day=pd.Timestamp("2020-01-01") + pd.to_timedelta((20 * collider.d).round(), "D"),
+    )
+    frame.drop(columns="d").to_csv(tmp_path / "data.csv", index=False)
+    done = rscript(
+        "data <- read.csv(commandArgs(TRUE)[1]);"
+        "data <- transform(data, b = ordered(b), day = as.Date(day));"
+        "dagsdr::save_graph(dagsdr::discover(data, lags = 0), commandArgs(TRUE)[2])",
+        tmp_path / "data.csv",
+        tmp_path / "graph.json",
+    )
+    assert not done.returncode, done.stderr
+    expected = discover(frame.drop(columns="d"), lags=0).edges
+    assert "day" in {*expected.source, *expected.target}
+    pd.testing.assert_frame_equal(Discovery.load(tmp_path / "graph.json").edges, expected)

@@ -14,7 +14,7 @@ test_that("a result answers questions, after saveRDS and save_graph too", {
   }
 })
 
-test_that("an undirected edge prevents an adjustment set, and to_dag directs it", {
+test_that("an undirected edge prevents adjustment, and to_dag directs it", {
   open <- discover(collider()[c("c", "d")], refine = FALSE)
   expect_error(adjustment_set(open, "c", "d"), "c --- d")
   expect_true(to_dag(open)$edges$directed)
@@ -55,5 +55,7 @@ test_that("edges may be a list, a matrix or a data frame", {
   expected <- check_graph(collider(), arrows)$pvalue
   matrix <- do.call(rbind, arrows)
   forms <- list(matrix, as.data.frame(matrix), graph$edges, collider_arrows())
-  for (form in forms) expect_equal(check_graph(collider(), form)$pvalue, expected)
+  for (form in forms) {
+    expect_equal(check_graph(collider(), form)$pvalue, expected)
+  }
 })

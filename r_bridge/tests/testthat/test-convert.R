@@ -33,7 +33,7 @@ test_that("pcalg's ida runs on the result", {
   skip_if_not_installed("pcalg")
   data <- collider()
   slope <- stats::coef(stats::lm(d ~ a + b + c, data))[["c"]]
-  for (form in list(graph, to_graphNEL(graph), methods::as(graph, "graphNEL"))) {
+  for (form in list(graph, methods::as(graph, "graphNEL"))) {
     for (method in c("local", "global")) {
       expect_equal(pcalg::ida(3, 4, cov(data), form, method), slope)
     }

@@ -48,7 +48,8 @@ test_that("dates and times order a series, whatever the order of the rows", {
   for (type in c(identity, as.POSIXct, as.POSIXlt)) {
     shuffled$day <- type(shuffled$day)
     edges <- discover(shuffled, lags = 2, time = "day")$edges
-    expect_setequal(paste(edges$source, edges$target, edges$lag), c("x x 1", "x y 2"))
+    links <- paste(edges$source, edges$target, edges$lag)
+    expect_setequal(links, c("x x 1", "x y 2"))
   }
 })
 

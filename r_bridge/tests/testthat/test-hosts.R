@@ -62,7 +62,7 @@ test_that("bnlearn's p-values are stored, and not computed twice", {
   expect_identical(search(collider()), stored)
 })
 
-# a and y are dependent, c is nearly a but seldom seen, and e is never seen with c.
+# a moves y, c is nearly a but seldom seen, and e is never seen with c.
 gappy <- function() {
   set.seed(6)
   a <- rnorm(600)

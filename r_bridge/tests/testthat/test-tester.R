@@ -73,7 +73,8 @@ test_that("a test has a strength and a status", {
   result <- ci_test(data$c, data$d)
   expect_equal(result$strength, cor(data$c, data$d), tolerance = 0.05)
   expect_equal(result$status, "tested")
-  expect_equal(ci_test(2 * data$c + data$a, data$d, data[-4])$status, "determined")
+  fixed <- ci_test(2 * data$c + data$a, data$d, data[-4])
+  expect_equal(fixed$status, "determined")
 })
 
 test_that("groups and categories reach a single test", {
