@@ -108,13 +108,26 @@ FRESH = {
 }
 
 
-def draw(family, n, p, neighbours=4, hubs=False, seed=0):
+def coarsened(rng, values):
+    """Make about a quarter of the columns binary, and a fifth ordinal."""
+    kind, values = rng.random(), standardised(values)
+    if kind < 0.25:
+        return 1.0 * (values > rng.uniform(-1, 1))
+    return values.round().clip(-2, 2) if kind < 0.45 else values
+
+
+def draw_mixed(family, n, p, neighbours, seed):
+    return draw(family, n, p, neighbours, False, seed, coarsened)
+
+
+def draw(family, n, p, neighbours=4, hubs=False, seed=0, recorded=lambda rng, values: values):
     """Return a table of a family with its columns shuffled, and its DAG."""
     rng = np.random.default_rng([seed, zlib.crc32(family.encode()), n, p, neighbours, hubs])
     mechanism, dag = (FAMILIES | FRESH)[family], random_graph(p, neighbours, hubs, rng)
     data = np.empty((n, p))
     for j in range(p):
         parents = data[:, dag[:, j] == 1]
-        data[:, j] = standardised(mechanism(rng, parents) if parents.size else rng.normal(size=n))
+        values = mechanism(rng, parents) if parents.size else rng.normal(size=n)
+        data[:, j] = standardised(recorded(rng, values))
     order = rng.permutation(p)
     return np.ascontiguousarray(data[:, order]), dag[np.ix_(order, order)]

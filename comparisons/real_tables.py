@@ -51,4 +51,6 @@ def from_r(expression):
 def between_tiers(adjacency, tier):
     """Return the numbers of arrows that point to a later tier, and to an earlier one."""
     arrows = adjacency > adjacency.T
-    return int((arrows & (tier[:, None] < tier)).sum()), int((arrows & (tier[:, None] > tier)).sum())
+    return int((arrows & (tier[:, None] < tier)).sum()), int(
+        (arrows & (tier[:, None] > tier)).sum()
+    )

@@ -1,7 +1,7 @@
 """What every search is given, and what it returns. Nodes are the columns of one table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import nan
 from typing import NamedTuple
 
@@ -57,14 +57,16 @@ class Found:
     graph : a partly directed graph that some DAG extends, or a PAG.
     tests : by unordered pair, the deciding test of every edge, and of each other pair tested.
     support : by (a, b), what each arrowhead at b rests on.
-    dag : if the search has one, its best DAG. That extends ``graph``, and gives the separating
-        sets of pairs that no test had to decide.
+    dag : if the search has one, its best DAG. It gives the separating sets of pairs that no test
+        had to decide. It has the edges of ``graph``, but may differ where an arrow is unsure.
+    chances : the confidence of each arrow of ``dag``, drawn or not.
     """
 
     graph: Graph
     tests: dict[Pair, Tested]
     support: dict[Pair, Support]
     dag: Graph | None = None
+    chances: dict[Pair, float] = field(default_factory=dict)
 
 
 Search = Callable[[Problem], Found]

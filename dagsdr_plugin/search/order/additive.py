@@ -22,6 +22,8 @@ RIDGE = 1e-11
 COLLINEAR = 1e-8
 # A new parent is proposed if it seems to gain this share of its price.
 PROMISING = 0.5
+# A change that would lose less than this many prices of a parent deserves a closer look.
+NEAR_MISS = 0.25
 
 
 class Regression(NamedTuple):

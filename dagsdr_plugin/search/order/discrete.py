@@ -11,7 +11,7 @@ from .additive import sweep
 # The weight of the BDeu prior, in rows.
 PRIOR_ROWS = 1.0
 # An index is cut into this many intervals, so that a logit on it is a model for a small table.
-INTERVALS = 32
+INTERVALS = 33
 # A logit's fit ends after so many steps, or when one gains less than the second figure.
 NEWTON_STEPS, CONVERGED = 20, 0.05
 
@@ -79,7 +79,7 @@ def logit_gain(level: Ints, n_levels: int, indices: Floats, categorical: bool) -
         for a in range(len(level)):
             if first <= level[a] < n_levels:
                 place = (index[a] - low) / (high - low)
-                interval = int(place * (INTERVALS - 1) + 0.4999)
+                interval = int(place * (INTERVALS - 1) + 0.5)
                 counts[interval, min(level[a] - first, width - 1)] += 1
                 centres[interval] += place
         total += _association(counts, centres)

@@ -1,16 +1,87 @@
-"""From a DAG to the graph that is shown: unsure arrows become undirected edges."""
+"""From a DAG to the graph that is shown: the valid graph whose arrows are worth most.
+
+An arrow's worth is its confidence less the threshold for drawing it. A graph is valid if some DAG
+extends it and its arrows imply no further one. That can force an unsure arrow: a ring of four edges
+without a chord must have a collider somewhere.
+"""
 
 from collections.abc import Mapping
 from math import inf
 
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints
 from ...graph.graphs import Graph, Mark, Pair, extension, premises
+from ...numerics.jit import compiled
+
+# A ban, or a demand, of the knowledge outweighs any number of other arrows.
+CERTAIN = 1e6
 
 
-def withdraw(dag: Graph, worth: Mapping[Pair, float]) -> Graph:
+def best_drawing(order: list[int], worth: Mapping[Pair, float]) -> tuple[Graph, Graph]:
+    """Return the graph to show and a DAG that extends it, given each edge's worth both ways.
+
+    Starting from the search's own order, a node moves if the arrows that the order then obliges
+    the graph to show are worth more.
+    """
+    size, pairs = len(order), sorted(worth)
+    first, second = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
+    starts, values = (
+        first.searchsorted(np.arange(size + 1)),
+        np.array([worth[e[::-1]] for e in pairs]),
+    )
+    adjacent = np.zeros((size, size), bool)
+    adjacent[first, second] = True
+
+    def shown(order: list[int]) -> tuple[float, Bools]:
+        return _shown(np.array(order), starts, second, values, adjacent)
+
+    (best, drawn), start = shown(order), -inf
+    while best > start:
+        start, unsure = best, drawn & (values < 0)
+        for node in sorted({*first[unsure].tolist(), *second[unsure].tolist()}):
+            rest = [other for other in order if other != node]
+            for place in (0, *(np.flatnonzero(adjacent[node, rest]) + 1).tolist()):
+                moved = [*rest[:place], node, *rest[place:]]
+                if (trial := shown(moved))[0] > best + 1e-6:
+                    order, (best, drawn) = moved, trial
+    dag, places = Graph(size), np.argsort(order)
+    for a, b in pairs:
+        if places[a] < places[b]:
+            dag.join(a, b, Mark.TAIL, Mark.HEAD)
+    return _withdraw(dag, worth), dag
+
+
+@compiled
+def _shown(
+    order: Ints, starts: Ints, neighbours: Ints, worth: Floats, adjacent: Bools
+) -> tuple[float, Bools]:
+    """Return the worth of an order's sure arrows, its colliders, and what Meek's first rule adds.
+
+    Entries ``starts[b]`` to ``starts[b + 1]`` stand for the arrows into b from its neighbours.
+    """
+    earlier, drawn, total = np.zeros(len(order), np.bool_), np.zeros(len(worth), np.bool_), 0.0
+    for b in order:
+        for k in range(starts[b], starts[b + 1]):
+            a = neighbours[k]
+            if earlier[a]:
+                shown = worth[k] > 0 or worth[k] <= -CERTAIN
+                for j in range(starts[b], starts[b + 1]):
+                    if j != k and earlier[neighbours[j]] and not adjacent[a, neighbours[j]]:
+                        shown = True
+                for j in range(starts[a], starts[a + 1]):
+                    if drawn[j] and not adjacent[b, neighbours[j]]:
+                        shown = True
+                if shown:
+                    drawn[k], total = True, total + worth[k]
+        earlier[b] = True
+    return total, drawn
+
+
+def _withdraw(dag: Graph, worth: Mapping[Pair, float]) -> Graph:
     """Return the DAG without arrows of negative worth, as far as the graph can stay valid.
 
-    Valid means that some DAG extends it, and that its arrows imply no further one. So an arrow
-    goes together with the arrows that imply it, if they are worth less than nothing in all.
+    An arrow goes together with those that imply it, if they are worth less than nothing in all.
     """
     graph, count = dag.copy(), -1
     while count != (count := len(graph.arrows())):
@@ -24,7 +95,7 @@ def _try(graph: Graph, arrow: Pair, worth: Mapping[Pair, float]) -> None:
     """Withdraw an arrow and those that must go with it, or leave the graph as it was."""
     group, total, collided = [], 0.0, False
     following: Pair | None = arrow
-    while following is not None and total < inf:
+    while following is not None and total < CERTAIN / 2:
         a, b = following
         collided |= any(not graph.adjacent(a, c) for c in graph.parents[b] - {a})
         graph.link(a, b)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...graph.graphs import Pair
-from .additive import TERM_PRICE, Additive, Regression, fitted
+from .additive import NEAR_MISS, TERM_PRICE, Additive, Regression, fitted
 from .continuous import Model, Prices, fit_continuous
 from .discrete import logit_gain, table_gain
 from .ordering import Fit, Parents
@@ -16,9 +16,8 @@ from .terms import SHAPE_PRICE
 
 # A child is fitted apart in the levels of its contexts if each has at least so many rows.
 STRATUM_ROWS = 20
-# The likelihood tries a change that the quick score says would lose less than this many prices of
-# a parent; and dropping a parent, if that would lose less than this share of the node's gain.
-NEAR_MISS, MINOR_SHARE = 0.5, 0.25
+# The likelihood tries dropping a parent if that loses the quick score under this share of its gain.
+MINOR_SHARE = 0.25
 # Prices in units of log n. A logit's term pays what BIC asks, and so what a table's cell pays.
 LOGIT_PRICE = 1.0
 # A step in frequency and a product are one of many that could have been chosen. A term of the

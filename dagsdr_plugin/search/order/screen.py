@@ -8,8 +8,9 @@ from scipy.special import chdtrc
 from ...arrays import Floats
 from ...graph.graphs import Pair
 from ...numerics.algebra import whiten
-from .additive import Additive
+from .additive import NEAR_MISS, Additive, Regression
 from .ordering import Parents
+from .terms import Terms
 
 # Residuals are cut at this many standard deviations, so that a few rows cannot decide.
 LARGEST_RESIDUAL = 4.0
@@ -29,24 +30,30 @@ def scan(
     bounded = terms.bounded.reshape(-1, terms.n)
     for start in range(0, len(nodes), BATCH):
         batch = nodes[start : start + BATCH]
-        blocks = [_probes(additive, node, parents[node]) for node in batch]
+        fits = [additive(node, parents[node]) for node in batch]
+        blocks = [
+            _probes(terms, node, parents[node], fit) for node, fit in zip(batch, fits, strict=True)
+        ]
         scores = np.square(np.concatenate(blocks) @ bounded.T)
         scores = scores[:, ::2] + scores[:, 1::2]
         ends = np.cumsum([len(block) for block in blocks])[:-1]
-        for node, own in zip(batch, np.split(scores, ends), strict=True):
+        for node, fit, own in zip(batch, fits, np.split(scores, ends), strict=True):
             pvalues = chdtrc(2, own.max(axis=0, initial=0)) * max(len(own), 1)
+            # A column that the additive fit nearly took, by any of its functions, is a suspect too.
+            near = fit.changes > -NEAR_MISS * additive.parent_price
+            pvalues[near] = np.minimum(pvalues[near], level / 2)
             for u in np.flatnonzero(pvalues < level).tolist():
                 if u != node and u not in parents[node]:
                     found[u, node] = pvalues[u]
     return found
 
 
-def _probes(additive: Additive, node: int, parents: Parents) -> Floats:
+def _probes(terms: Terms, node: int, parents: Parents, fit: Regression) -> Floats:
     """Return functions of a node's residual, each of unit length, that no column should predict."""
-    terms, child = additive.terms, additive.terms.children[node]
+    child = terms.children[node]
     if not len(child.responses):
         return np.empty((0, terms.n))
-    fit, rows = additive(node, parents), child.rows
+    rows = child.rows
     responses = child.responses[fit.scale, None] if child.continuous else child.responses[:2]
     factors = terms.bounded[sorted(parents)].take(rows, axis=2)
     design = whiten(

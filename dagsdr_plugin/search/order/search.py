@@ -4,11 +4,11 @@ from dataclasses import replace
 from math import inf
 
 from ...graph.graphs import Graph, Mark, Pair, nearest_dag
-from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support
+from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support, Tested
 from .additive import Additive
 from .checks import Checks, adding_level
-from .confidence import weigh_arrows
-from .drawing import withdraw
+from .confidence import implied_graph, weigh_arrows
+from .drawing import CERTAIN, best_drawing
 from .ordering import Ordering
 from .rivals import improve
 from .scores import Scores
@@ -26,16 +26,19 @@ SURE = 0.7
 
 def order_search(problem: Problem) -> Found:
     """Find the best DAG by its score, let the test correct its edges, and draw its sure arrows."""
-    table, knowledge = problem.table, problem.knowledge
-    scores = _scores(problem)
+    return _drawn(problem, *tested_dag(problem))
+
+
+def tested_dag(problem: Problem) -> tuple[Scores, Ordering, dict[Pair, Tested]]:
+    """Return the scores, the best DAG as the test has corrected it, and the tests."""
+    table, scores = problem.table, _scores(problem)
     ordering = _best_order(problem, scores)
     rows = SCAN_VALUES // max(table.n_columns, 1)
     longer = min(table.n_rows, rows) > SCORE_ROWS
     checks = Checks(problem, ordering, Additive(Terms(table, rows)) if longer else scores.additive)
     scores.decide(checks.added, checks.dropped)
-    ordering = Ordering(scores.full, ordering.order, checks.parents, knowledge)
-    graph, support, dag = _drawn(problem, scores, ordering)
-    return Found(graph, checks.tests, support, dag)
+    ordering = Ordering(scores.full, ordering.order, checks.parents, problem.knowledge)
+    return scores, ordering, checks.tests
 
 
 def refine(problem: Problem, found: Found) -> Found:
@@ -47,8 +50,7 @@ def refine(problem: Problem, found: Found) -> Found:
     order = causal_order(range(size), parents) or []
     ordering = Ordering(scores.full, order, parents, problem.knowledge)
     ordering = improve(ordering, scores.additive.parent_price)
-    graph, support, _ = _drawn(problem, scores, ordering)
-    return replace(found, graph=graph, support=support)
+    return replace(_drawn(problem, scores, ordering, found.tests), dag=None)
 
 
 def _scores(problem: Problem) -> Scores:
@@ -74,20 +76,30 @@ def _best_order(problem: Problem, scores: Scores) -> Ordering:
 
 
 def _drawn(
-    problem: Problem, scores: Scores, ordering: Ordering
-) -> tuple[Graph, dict[Pair, Support], Graph]:
-    """Return the graph of sure arrows, their support, and the DAG."""
-    dag = Graph(problem.table.n_columns)
-    for a, b in ordering.arrows():
+    problem: Problem, scores: Scores, ordering: Ordering, tests: dict[Pair, Tested]
+) -> Found:
+    """Weigh a DAG's arrows, and draw those that are sure enough."""
+    size, knowledge, weighed = (
+        len(ordering.order),
+        problem.knowledge,
+        weigh_arrows(scores, ordering),
+    )
+    dag, support, worth = Graph(size), {}, {}
+    for (a, b), arrow in weighed.items():
         dag.join(a, b, Mark.TAIL, Mark.HEAD)
-    support, worth = {}, {}
-    for (a, b), (margin, signs, chance) in weigh_arrows(scores, ordering).items():
-        if not problem.knowledge.allows(b, a):
-            support[a, b], worth[a, b] = Support(KNOWLEDGE, inf, 1.0), inf
-            continue
-        basis = TESTS if signs.compelled else NOISE_MODEL
-        support[a, b], worth[a, b] = Support(basis, margin, chance), chance - SURE
-        if basis == NOISE_MODEL and not problem.refine:
-            worth[a, b] = -1.0
-    graph = withdraw(dag, worth)
-    return graph, {arrow: support[arrow] for arrow in graph.arrows()}, dag
+        if knowledge.allows(b, a):
+            chance = arrow.confidence if problem.refine or arrow.compelled else 0.5
+            support[a, b] = Support(TESTS if arrow.compelled else NOISE_MODEL, arrow.margin, chance)
+            support[b, a] = Support(NOISE_MODEL, -arrow.margin, 1 - chance)
+            worth[a, b], worth[b, a] = chance - SURE, 1 - chance - SURE
+        else:
+            support[a, b] = Support(KNOWLEDGE, inf, 1.0)
+            worth[a, b], worth[b, a] = CERTAIN, -CERTAIN
+    graph, extended = best_drawing(ordering.order, worth)
+    implied = implied_graph(extended.arrows(), size, knowledge)
+    drawn = {arrow: support[arrow] for arrow in graph.arrows()}
+    for (a, b), reason in drawn.items():
+        if reason.basis == NOISE_MODEL and (b in implied.children[a] or not problem.refine):
+            drawn[a, b] = reason._replace(basis=TESTS)
+    chances = {e: 1.0 if worth[e] == CERTAIN else arrow.confidence for e, arrow in weighed.items()}
+    return Found(graph, tests, drawn, dag, chances)

@@ -66,6 +66,7 @@ class Terms:
     functions : column j's are rows ``starts[j]`` to ``starts[j + 1]``, and are orthonormal.
     unordered : whether a column's functions enter all together, as a category's do.
     bounded : shape (p, 2, n). A slope and a bend of each column, with unit variance.
+    distinct : each column's number of distinct values.
     levels : a discrete column's level in each row. ``n_levels[j]`` marks a missing value.
     """
 
@@ -74,6 +75,7 @@ class Terms:
         rows = np.arange(self.n) * table.n_rows // self.n
         self.bounded, self.levels = np.zeros((size, 2, self.n)), np.zeros((size, self.n), np.uint8)
         self.n_levels, self.unordered = np.zeros(size, int), np.zeros(size, bool)
+        self.distinct = np.ones(size, int)
         self.children: list[Child] = []
         self._count = min(FUNCTIONS, max(GRAM_SIDE // max(size, 1), 2))
         blocks = [self._add(j, table.values[j, rows], table.categorical[j]) for j in range(size)]
@@ -101,7 +103,7 @@ class Terms:
             self.children.append(Child(rows, np.empty((0, self.n)), np.empty(0)))
             return np.empty((0, self.n))
         column = Column(values, categorical)
-        self.unordered[j] = column.categorical
+        self.unordered[j], self.distinct[j] = column.categorical, column.n_levels
         if column.categorical:
             level = _by_frequency(column)
             functions = responses = _contrasts(level)
@@ -180,7 +182,9 @@ def _untied(column: Column, seed: int) -> Column:
     if column.n_levels == n:
         return column
     interval = np.quantile(np.diff(column.level_values), 0.1)
-    return Column(column.values() + interval * np.random.default_rng(seed).uniform(-0.5, 0.5, n))
+    values, noise = column.values(), np.random.default_rng(seed).uniform(-0.5, 0.5, n)
+    # The sign lets a column and its negative be spread alike.
+    return Column(values + interval * noise * np.sign(values[np.abs(values) > interval / 4][0]))
 
 
 def _scales(column: Column) -> tuple[Floats, Floats]:
