@@ -189,8 +189,3 @@ def _one_spelling(present: pd.Series) -> pd.Series:
     merge = folded.str.fullmatch(rf"(?s)no|.{{{SHORTEST_WORD},}}")
     labels = labels.mask(merge, labels.groupby(folded).transform("first"))
     return pd.Series(labels.to_numpy(object)[codes], present.index)
-
-
-def read_edges(path: Path, names: list[str]) -> Path:
-    """``compare`` reads the file itself."""
-    return path
