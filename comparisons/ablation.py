@@ -55,7 +55,7 @@ NEEDS = {
     "a slope that grows with S": mean(lambda x, z: 0.2 * x * z[0]),
     "a slope that turns with S": mean(lambda x, z: 0.2 * x * (z[0] ** 2 - 1)),
 }
-RARE = ["rare exposure, 2 normal columns", "both rare, 1 normal column"]
+RARE = ["rare exposure, 2 normal columns", "sparse counts, 2 normal columns"]
 
 
 def reduced(x, y, z):
@@ -81,7 +81,8 @@ def variants(sets):
     for kind in blocks.KINDS:
         with with_blocks([block for name, block in blocks.KINDS.items() if name != kind]):
             found[f"block: {kind}"] = run()
-    found["the linear block's boost"] = run(lambda side: replace(side, unexplained=1.0))
+    with patch.object(blocks, "LINEAR_BOOST", 1.0):
+        found["the linear block's boost"] = run()
     found["exchangeable rows"] = run(lambda side: replace(side, homogeneous=False))
     found["jumps"] = run(lambda side: replace(side, skewness=0 * side.skewness))
     with patch.object(blocks, "shared_freedom", lambda *_: 1.0):

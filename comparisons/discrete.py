@@ -2,7 +2,7 @@
 
     python -m comparisons.discrete [--repeats 400]
 
-Each model has an effect size. At 0 it is a null, which gets ten times the repeats.
+Each model has an effect size. At 0 it is a null, which gets five times the repeats.
 """
 
 import argparse
@@ -114,9 +114,9 @@ def regression(n, k, x_base, y_base):
     return draw
 
 
-def sparse_counts(n, base):
+def sparse_counts(n, base, strata):
     def draw(rng, effect):
-        z = rng.normal(size=(n, 2))
+        z = rng.integers(-1, 2, (n, 2)) if strata else rng.normal(size=(n, 2))
         x = rng.poisson(np.exp(base + 0.6 * z[:, 0]))
         return x, rng.poisson(np.exp(base + 0.6 * z[:, 0] + effect * np.minimum(x, 3))), z
 
@@ -154,7 +154,8 @@ MODELS = {
     "rare outcome, 5 normal columns": (regression(1000, 5, -1, -4.3), 1.4, "logistic", []),
     "both rare, 1 normal column": (regression(3000, 1, -5, -5), 2.8, "logistic", []),
     "normal cause of a rare outcome": (regression(1000, 2, None, -4.7), 0.7, "logistic", []),
-    "sparse counts": (sparse_counts(500, -2.5), 1.0, "Poisson", []),
+    "sparse counts, 9 strata": (sparse_counts(500, -2.5, True), 1.0, "Poisson", []),
+    "sparse counts, 2 normal columns": (sparse_counts(500, -2.5, False), 1.0, "Poisson", []),
     "12 by 12 levels": (network(1000, 12, 12), 0.25, "G²", [0, 1]),
     "12 by 12 uneven levels": (network(1000, 12, 12, skew=1.5), 0.4, "G²", [0, 1]),
     "30 by 2 levels": (network(1000, 30, 2), 0.27, "G²", [0]),

@@ -45,8 +45,8 @@ KINDS = {
     "a slope that grows with S": Block(MEAN, MEAN, 1, 0.35),
     "a slope that turns with S": Block(MEAN, MEAN, 2, 0.1),
 }
-# Where S leaves little of the variables, a smooth effect is nearly linear over what is left. The
-# linear block's weight grows as the unexplained shares fall below the first figure, up to a factor.
+# The linear block's weight grows as the product of the unexplained shares falls below the first
+# figure, up to the second as a factor: see ``_linear_boost``.
 LINEAR_SHARE, LINEAR_BOOST = 0.35, 8.0
 # In standard deviations. It is wide, so that the set's features are almost linear and quadratic.
 CONJOINED_BANDWIDTH = 3.0
@@ -113,6 +113,20 @@ def shared_freedom(x_freedom: Floats, x_terms: Ints, y_freedom: Floats, y_terms:
     return max(trace / diagonal, 1.0)
 
 
+def _linear_boost(x: Reduction, y: Reduction) -> float:
+    """Return the factor of the linear block's weight.
+
+    Where S leaves little of the variables, a smooth effect is nearly linear over what is left.
+    And two sparse counts have too few events to show more than a slope: the square of a residual's
+    skewness is about its number of rows to an event.
+    """
+    boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
+    if not (x.homogeneous or y.homogeneous) and x.spans[MEAN, 2] == y.spans[MEAN, 2] == 1:
+        skewness = min(abs(side.skewness[side.spans[MEAN, 0]]) for side in (x, y))
+        boost = max(boost, len(x.freedom) * skewness**2)
+    return 1.0 if boost < 1 else min(boost, LINEAR_BOOST)
+
+
 def ccco_outcome(
     x: Reduction, y: Reduction, conjoined: Conjoined, ends: Ints = INDEPENDENT_ROWS
 ) -> Outcome:
@@ -120,12 +134,12 @@ def ccco_outcome(
 
     If the rows are sorted into groups that are dependent inside, ``ends`` says where each ends.
     """
-    boost = min(max(LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300), 1.0), LINEAR_BOOST)
     statistic, pvalue, strength = joined_blocks(
         x.features, x.spans, x.skewness, x.homogeneous,
         y.features, y.spans, y.skewness, y.homogeneous,
         conjoined.features, conjoined.spans, conjoined.skewness, ends,
-        BLOCKS, WEIGHTS, boost, shared_freedom(x.freedom, x.terms, y.freedom, y.terms),
+        BLOCKS, WEIGHTS, _linear_boost(x, y),
+        shared_freedom(x.freedom, x.terms, y.freedom, y.terms),
     )  # fmt: skip
     if isnan(pvalue):
         return Outcome(0.0, 1.0, x.predictors, y.predictors, Status.DETERMINED, 0.0)

@@ -16,12 +16,11 @@ from ..arrays import Floats, Ints
 from ..regression.columns import Column
 from .null import combine, strength
 from .permutation import count_rows, table_block
+from .reduction import TIED_SHARE
 from .result import Outcome, Status
 
 # Each stratum costs one row's information. With fewer rows to a stratum a regression does better.
 ROWS_PER_STRATUM = 5
-# A numeric column of more values is better served by smooth features.
-MAX_ORDERED_LEVELS = 5
 # Limits on time and memory: the cells of one table, whose covariance is held whole, and of all.
 MAX_CELLS, MAX_COUNTS = 400, 1_000_000
 # The weights of the blocks: pooled along both trends, along x's, along y's, over all levels, and
@@ -51,8 +50,8 @@ class Predictors(NamedTuple):
 
 
 def is_discrete(column: Column) -> bool:
-    """Tell whether a column can be one side of a table."""
-    return column.n_levels > 1 and (column.categorical or column.n_levels <= MAX_ORDERED_LEVELS)
+    """Tell whether a column can be one side of a table: a category, a count or a short scale."""
+    return column.n_levels > 1 and (column.categorical or column.largest_share >= TIED_SHARE)
 
 
 def stratify(columns: list[Column]) -> Strata:

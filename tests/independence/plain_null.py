@@ -81,7 +81,9 @@ def pvalue(x, y, conjoined, groups=None):
     """Return the p-value of two reductions."""
     n = len(x.freedom)
     f = max((n - np.maximum(x.terms, y.terms).sum()) / (x.freedom @ y.freedom), 1)
-    pvalues, weights = [], []
+    pvalues, weights, boost = [], [], 0.35 / (x.unexplained * y.unexplained)
+    if not x.homogeneous and not y.homogeneous and x.spans[MEAN, 2] == y.spans[MEAN, 2] == 1:
+        boost = max(boost, min(n * (side.features[0] ** 3).sum() ** 2 for side in (x, y)))
     for (i, j, k), weight in BLOCKS.items():
         sides = (x, i), (y, j), (conjoined, k)
         features = [side.features[slice(*side.spans[role, :2])] for side, role in sides]
@@ -93,8 +95,7 @@ def pvalue(x, y, conjoined, groups=None):
         free = [side.homogeneous and role in (MEAN, SIZE, SHAPE) for side, role in sides[:2]]
         is_count = len(x.features) == len(y.features) == 1 and groups is None and not k
         pvalues.append(block(*features, rank, all(free) if k else any(free), f, groups, is_count))
-        boost = np.clip(0.35 / (x.unexplained * y.unexplained), 1, 8)
-        weights.append(weight * (boost if (i, j, k) == (MEAN, MEAN, 0) else 1))
+        weights.append(weight * (np.clip(boost, 1, 8) if (i, j, k) == (MEAN, MEAN, 0) else 1))
     return cauchy(pvalues, weights)
 
 
