@@ -7,6 +7,7 @@ Every variant is run on the same reductions, so differences are far less noisy t
 
 import argparse
 import zlib
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -15,9 +16,18 @@ import pandas as pd
 
 from comparisons import discrete
 from comparisons.common import publish
-from comparisons.scenarios import ALTERNATIVES, NULLS, effect, model
+from comparisons.scenarios import (
+    ALTERNATIVES,
+    NULLS,
+    binary,
+    categories,
+    choose,
+    effect,
+    model,
+    named,
+)
 from dagsdr_plugin.data.table import Table
-from dagsdr_plugin.independence import blocks
+from dagsdr_plugin.independence import blocks, moments, null
 from dagsdr_plugin.independence.adaptive import AdaptiveProcedure
 from dagsdr_plugin.independence.memo import Memo
 
@@ -99,16 +109,74 @@ def rates(models, n, repeats, seed, alpha=0.05):
     return pd.DataFrame(found)
 
 
+def rare_levels(rng, n):
+    return *(named(choose(rng, np.tile([0, 0, -3.5, -3.5], (n, 1)))) for _ in "xy"), np.empty(
+        (n, 0)
+    )
+
+
+def spiked(rng, n):
+    """A few rows are noisy in both variables, at values of S that no fit resolves."""
+    z, u, v = rng.normal(size=(3, n))
+    noise = np.where(np.cos(40 * z) > 0.98, 8, 1)
+    return noise * u, noise * v, z
+
+
+def of_discrete(name):
+    draw, size = discrete.MODELS[name][:2]
+    return lambda rng, _: draw(rng, size)
+
+
+def as_text(draw):
+    return lambda rng, n: [v if k == 2 else named(v) for k, v in enumerate(draw(rng, n))]
+
+
+# A constant of the compiled code: (its value when off, the model that shows it, rows, alpha).
+CONSTANTS = {
+    "VARIANCE_FLOOR": (1e-6, binary(1, lambda z: z[0] - 4), 200, 0.01),
+    "EXCESS_TOLERATED": (np.inf, spiked, 200, 0.01),
+    "_correlate": (lambda *_: None, categories(np.array([2, 0, 0, -1.0])), 300, 0.01),
+    "FAR_TAIL": (0.0, rare_levels, 400, 0.001),
+    "SPARSE_COUNT": (0.0, as_text(of_discrete("12 by 12 uneven levels")), None, 0.01),
+    "P_CAP": (0.9999, ALTERNATIVES["reference"]["linear"], 200, 0.05),
+}
+
+
+@contextmanager
+def without(name):
+    """Run the null's code as plain Python, where a constant can be changed."""
+    with ExitStack() as stack:
+        for module in (blocks, moments, null):
+            for key, value in vars(module).items():
+                if key == name:
+                    stack.enter_context(patch.object(module, key, CONSTANTS[name][0]))
+                elif hasattr(value, "py_func") and not value.__module__.endswith("products"):
+                    stack.enter_context(patch.object(module, key, value.py_func))
+        yield
+
+
+def constant_row(name, repeats, seed):
+    _, draw, n, alpha = CONSTANTS[name]
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
+    sets = [
+        reduced(*draw(rng, n)) for _ in range(repeats if alpha == 0.05 or not n else 5 * repeats)
+    ]
+    kept = np.array([blocks.ccco_outcome(*parts).pvalue for parts in sets])
+    with without(name):
+        off = np.array([blocks.ccco_outcome(*parts).pvalue for parts in sets])
+    return {
+        "alpha": alpha, "rate": (kept < alpha).mean(), "rate without": (off < alpha).mean(),
+        "smallest p": f"{kept.min():.0e}", "smallest p without": f"{off.min():.0e}",
+    }  # fmt: skip
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
     alternatives = {name: draw for group in ALTERNATIVES.values() for name, draw in group.items()}
-    rare = {
-        name: lambda rng, _, name=name: discrete.MODELS[name][0](rng, discrete.MODELS[name][1])
-        for name in RARE
-    }
+    rare = {name: of_discrete(name) for name in RARE}
     sized = (alternatives, 200), (NEEDS, 500), (rare, None)
     power = pd.concat([rates(models, n, **options) for models, n in sized], axis=1)
     level, loss = rates(NULLS["reference"], 200, **options), power - power.loc["nothing"]
@@ -118,6 +186,8 @@ def main():
     }).abs().map("{:.3f}".format)  # fmt: skip
     table["on"] = loss.idxmin(axis=1).where(loss.min(axis=1) < 0, "")
     publish("ablation of step 2", table.rename_axis("taken out"))
+    rows = {name: constant_row(name, **options) for name in CONSTANTS}
+    publish("ablation of the null", pd.DataFrame(rows).T.rename_axis("constant"))
 
 
 if __name__ == "__main__":

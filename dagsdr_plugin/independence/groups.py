@@ -45,7 +45,7 @@ class ByGroup(NamedTuple):
         return sum(column.nbytes for column in self.columns)
 
 
-class Spread(NamedTuple):
+class Varying(NamedTuple):
     """The number of groups in which a column varies."""
 
     groups: int
@@ -91,7 +91,8 @@ class GroupedProcedure:
         statistic, pvalue = surest.statistic, surest.pvalue
         if len(tested) > 1:
             # Each is weighted by the root of its degrees of freedom.
-            weights = np.sqrt([len(grouping.order) - grouping.number, grouping.number])
+            share = min(work.varies(x, rows), work.varies(y, rows)) / np.sum(grouping.sizes > 1)
+            weights = np.sqrt([share * (len(grouping.order) - grouping.number), grouping.number])
             statistic, pvalue = combine(np.array([part.pvalue for part in tested]), weights)
         return Outcome(statistic, pvalue, of_x, of_y, Status.TESTED, surest.strength)
 
@@ -113,12 +114,12 @@ class _Work:
     def column(self, index: int, rows: Rows) -> Column:
         return self.by_row.column(index, rows, self.of_columns)
 
-    def varies(self, columns: Columns, rows: Rows) -> bool:
-        """Tell whether any of the columns varies within a group."""
-        return any(self.of_columns(self._spread, j, rows).groups for j in columns)
+    def varies(self, columns: Columns, rows: Rows) -> int:
+        """Count the groups within which the most varied of the columns varies."""
+        return max(self.of_columns(self._varying, j, rows).groups for j in columns)
 
-    def _spread(self, index: int, rows: Rows) -> Spread:
-        return Spread(self.grouping(rows).count_varying(self.column(index, rows)))
+    def _varying(self, index: int, rows: Rows) -> Varying:
+        return Varying(self.grouping(rows).count_varying(self.column(index, rows)))
 
     def reduced(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
         return self.by_row.reduction(variable, given, rows, self.memo, self.of_columns)
