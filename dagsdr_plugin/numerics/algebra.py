@@ -184,8 +184,12 @@ def whitener(gram: Floats, removed: Floats) -> tuple[Floats, float]:
             for k in range(j):
                 row[k] -= overlap * earlier[k]
         row[j] = 1.0
-        independent = left > RANK_TOLERANCE * whole[j]
-        scale, error = 1.0 / np.sqrt(left) if independent else 0.0, 0.0
+        # ``left`` is the small difference of sums as large as ``cancelled``.
+        cancelled = error = 0.0
+        for k in range(j + 1):
+            cancelled += row[k] * row[k] * gram[k, k]
+        independent = left > RANK_TOLERANCE * max(whole[j], cancelled)
+        scale = 1.0 / np.sqrt(left) if independent else 0.0
         for k in range(j + 1):
             row[k] *= scale
             error += row[k] * row[k] * whole[k]

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..numerics.algebra import eigenpairs, cross, solve, whiten
+from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
 
 # The kernel features of which the link g is made.
@@ -20,7 +21,7 @@ LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
 # Gauss-Newton converges in a few steps from a usable start, and never from a poor one.
 NEWTON_STEPS = 5
 # The search uses about this many times sqrt(n) rows. The last step, on them all, is the design's.
-SAMPLE = 30
+SAMPLE = 20
 
 
 class Index(NamedTuple):
@@ -46,7 +47,7 @@ def single_index(
     if len(white) < 2:
         return None
     linear, response = white, rest
-    if (share := SAMPLE / sqrt(n)) < 0.5:
+    if (share := SAMPLE / sqrt(n)) < 0.6:
         # Late digits of a row's distance from the centre are a lottery that ignores row order.
         rows = np.flatnonzero(np.einsum("ij,ij->j", white, white) * 997 % 1 < share)
         if len(rows) > SAMPLE * sqrt(n) / 2:
@@ -69,7 +70,7 @@ def single_index(
     best = max(map(link, (*map(white.dot, starts), hessian[0], hessian[-1])), key=lambda k: k.gain)
     total = response.dot(response)
     for _ in range(NEWTON_STEPS):
-        terms = np.concatenate([best.features, _derivatives(linear, best)])
+        terms = np.concatenate([best.features, _derivatives(linear, best.direction, best.weights)])
         step = regress(terms)[1][LINK_FEATURES:]
         trial = link(best.direction * (1 - step.dot(best.direction)) + step)
         progress = (trial.gain - best.gain) * len(response) / max(total - trial.gain, 1e-300)
@@ -79,13 +80,29 @@ def single_index(
     if best.gain * len(response) < (LINK_FEATURES + len(linear)) * (total - best.gain):
         return None
     return Index(
-        best.direction.dot(white), white[:0] if linear is white else _derivatives(white, best)
+        best.direction.dot(white), white[:0] if linear is white else _derivatives(white, best.direction, best.weights)
     )
 
 
-def _derivatives(linear: Floats, link: _Link) -> Floats:
-    """Return g'(w'z) times the part of each column that is orthogonal to the index."""
-    index = link.direction.dot(linear)
-    rise = link.weights.dot(features_of(index + 0.05, LINK_BANDWIDTH, LINK_FEATURES))
-    rise -= link.weights.dot(features_of(index - 0.05, LINK_BANDWIDTH, LINK_FEATURES))
-    return np.asarray((linear - link.direction[:, None] * index) * (rise / 0.1))
+@compiled
+def _derivatives(linear: Floats, direction: Floats, weights: Floats) -> Floats:
+    """Return g'(w'z) times the part of each column that is orthogonal to the index.
+
+    The link's features are Chebyshev polynomials T_j(t), and T_j' = j U_(j-1).
+    """
+    size, n = linear.shape
+    out, index, slope = np.empty((size, n)), np.zeros(n), np.empty(n)
+    for j in range(size):
+        for a in range(n):
+            index[a] += direction[j] * linear[j, a]
+    for a in range(n):
+        inverse = 1 / np.sqrt(LINK_BANDWIDTH**2 + index[a] * index[a])
+        before, last, total = 0.0, 1.0, 0.0
+        for j in range(LINK_FEATURES):
+            total += (j + 1) * weights[j] * last
+            before, last = last, 2 * index[a] * inverse * last - before
+        slope[a] = total * LINK_BANDWIDTH**2 * inverse * inverse * inverse
+    for j in range(size):
+        for a in range(n):
+            out[j, a] = (linear[j, a] - direction[j] * index[a]) * slope[a]
+    return out

@@ -100,7 +100,7 @@ class Selection:
 
     def grow(self, fit: Fit, responses: slice) -> Fit:
         """Add terms until some of a fit's responses ask for no more, and return the new fit."""
-        for _ in range(1 if self.rough else MAX_ROUNDS):
+        for _ in range(0 if self.rough else MAX_ROUNDS):
             if not self.step(Fit(*(part[responses] for part in fit)), RESERVED):
                 break
             fit = self.design.refit(fit)
