@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import cross, eigenpairs, whiten, whiten_symmetric, whitener
+from ..numerics.algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
 from ..regression.columns import Column
@@ -121,15 +121,35 @@ def gsir(fit: Fit) -> tuple[Floats, Floats]:
     the function P F' v of S, whose squared length is lambda. It is the squared canonical
     correlation between the features and the terms.
     """
-    centred = fit.coordinates.copy()
-    centred[:, 0] = 0
-    total = cross(fit.residuals, fit.residuals) + cross(centred, centred)
-    canonical = whitener(total, fit.coordinates)[0].dot(centred)
-    between = cross(canonical, canonical)
+    canonical, between = _canonical(fit.coordinates, inner(fit.residuals, fit.residuals))
     if len(canonical) <= 1:
         return between.ravel(), canonical
     values, directions = eigenpairs(between)
     return values[::-1], directions[::-1].dot(canonical)
+
+
+@compiled
+def _canonical(coordinates: Floats, within: Floats) -> tuple[Floats, Floats]:
+    """Return the coordinates of P F and the matrix F P F', for whitened features F.
+
+    ``within`` is F (I - P) F'. The constant's coordinate is left out, which centres F.
+    """
+    (count, size), total = coordinates.shape, within.copy()
+    for t in range(count):
+        for u in range(count):
+            for j in range(1, size):
+                total[t, u] += coordinates[t, j] * coordinates[u, j]
+    transform = whitener(total, coordinates)[0]
+    out, between = np.zeros((len(transform), size)), np.zeros((len(transform), len(transform)))
+    for t in range(len(out)):
+        for u in range(count):
+            for j in range(1, size):
+                out[t, j] += transform[t, u] * coordinates[u, j]
+        for u in range(t + 1):
+            for j in range(size):
+                between[t, u] += out[t, j] * out[u, j]
+            between[u, t] = between[t, u]
+    return out, between
 
 
 def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floats:
@@ -141,7 +161,7 @@ def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floa
     values, coordinates = gsir(fit)
     edge = (sqrt(design.size - 1) + sqrt(len(values)) + margin) ** 2
     least = edge / (edge + design.n - design.size)
-    if not (kept := min(int(np.count_nonzero(values > least)), MAX_PREDICTORS)):
+    if not (kept := sum(value > least for value in values[:MAX_PREDICTORS].tolist())):
         return np.empty((0, design.n))
     return design.fitted(coordinates[:kept] * np.sqrt(design.n / values[:kept, None]))
 

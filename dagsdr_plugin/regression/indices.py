@@ -21,7 +21,7 @@ LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
 # Gauss-Newton converges in a few steps from a usable start, and never from a poor one.
 NEWTON_STEPS = 5
 # The search uses about this many times sqrt(n) rows. The last step, on them all, is the design's.
-SAMPLE = 20
+SAMPLE = 35
 
 
 class Index(NamedTuple):
@@ -80,7 +80,8 @@ def single_index(
     if best.gain * len(response) < (LINK_FEATURES + len(linear)) * (total - best.gain):
         return None
     return Index(
-        best.direction.dot(white), white[:0] if linear is white else _derivatives(white, best.direction, best.weights)
+        best.direction.dot(white),
+        white[:0] if linear is white else _derivatives(white, best.direction, best.weights),
     )
 
 

@@ -9,8 +9,6 @@ from .columns import Column
 from .design import Fit
 from .selection import MAX_ROUNDS, Selection
 
-# The share of a design's room that the mean leaves to the spread and the sufficient predictors.
-MEAN_RESERVE = 0.2
 # A raw residual whose mean absolute value is under this share of its standard deviation
 # (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
 LIGHT_TAILS = 0.75
@@ -26,13 +24,12 @@ def fit_mean(column: Column, selection: Selection) -> Fit:
     """
     design = selection.design
     fit = design.fit(responses := np.array([column.values(), column.scores()]))
-    reserved = int(MEAN_RESERVE * design.room)
     if len(design.given.bases) > 1 and not selection.indexed:
         scale = better_scale(column, fit)
         selection.extend_relevant(responses[scale], fit.residuals[scale])
         fit = design.refit(fit)
     for _ in range(MAX_ROUNDS):
-        if not selection.step(fit.of(better_scale(column, fit)), reserved):
+        if not selection.step(fit.of(better_scale(column, fit))):
             break
         fit = design.refit(fit)
     return fit

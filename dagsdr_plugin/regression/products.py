@@ -23,6 +23,8 @@ class Products:
 
     def __init__(self) -> None:
         self.pairs: list[tuple[int, int]] = []
+        # Among factors known to interact, a pair is no longer one candidate among many.
+        self._involved: set[int] = set()
         # For each two leading functions, one over their score's variance; 0 if no candidate.
         self._precisions = np.empty((0, 0))
 
@@ -39,10 +41,12 @@ class Products:
         entry = ENTRY_GAIN + 2 * log(len(unit))
         found, excess, count = _scan_pairs(squares, factors.starts, factors.degrees, entry)
         proposals: list[Proposal] = []
+        self._involved.update(*self.pairs)
         for gain, *rest in sorted(found.tolist(), reverse=True):
             f, g, degree = map(int, rest)
-            if gain < entry + 2 * log(comb(size, 2)) and (f, g) not in self.pairs:
+            if gain < entry + 2 * log(comb(size, 2)) and not self._involved >= {f, g}:
                 continue
+            self._involved |= {f, g}
             # The first product may be bilinear and exact. Any more hint at a rough surface.
             plain = not (self.pairs or proposals) and factors.scalar[f] and factors.scalar[g]
             plain = plain and best[factors.starts[f], factors.starts[g]] > (1 - ROUND_SHARE) * gain

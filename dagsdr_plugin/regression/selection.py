@@ -28,15 +28,16 @@ ROUGH_SHARE = 0.4
 NEAR_COLUMNS, NEAR_WEIGHT = 5, 0.5
 # Rounds of selection. Few fits need more than half of them.
 MAX_ROUNDS = 8
-# Where neighbours will remove most of a misfit, terms must gain this many material gains.
-ROUGH_ENTRY = 1.3
+# Where neighbours will remove most of a misfit, terms must explain this share of the residual.
+ROUGH_ENTRY = 0.01
 # A column matters if its linear and quadratic terms score this.
 RELEVANT_SCORE = 8.0
 # An index enters with this many functions at once.
 INDEX_FUNCTIONS = 6
 # A residual under this share of the response's sum of squares is rounding error.
 EXACT = 1e-24
-RESERVED = 3
+# Selection leaves room for this many terms, for the features of sufficient predictors.
+RESERVED = 6
 
 
 @compiled
@@ -100,23 +101,25 @@ class Selection:
 
     def grow(self, fit: Fit, responses: slice) -> Fit:
         """Add terms until some of a fit's responses ask for no more, and return the new fit."""
-        for _ in range(0 if self.rough else MAX_ROUNDS):
-            if not self.step(Fit(*(part[responses] for part in fit)), RESERVED):
+        for _ in range(MAX_ROUNDS):
+            if not self.step(Fit(*(part[responses] for part in fit))):
                 break
             fit = self.design.refit(fit)
         return fit
 
-    def step(self, fit: Fit, reserved: int) -> bool:
-        """Run one round, leaving room for ``reserved`` terms. Tell whether it added any.
+    def step(self, fit: Fit) -> bool:
+        """Run one round, and tell whether it added any.
 
         For one response, interactions that gain much start a search for an index first.
         """
         design, size, was_rough = self.design, self.design.size, self.rough
-        if design.room <= reserved or not (proposals := self._proposals(fit)):
+        if design.room <= RESERVED or not (proposals := self._proposals(fit)):
             return False
         if not proposals[0].rough and not was_rough:  # A few plain terms often explain the rest.
             proposals = [proposal for proposal in proposals if not proposal.rough]
-        least = max(ROUND_SHARE * proposals[0].gain, was_rough * ROUGH_ENTRY * self.material_gain)
+        least = max(
+            ROUND_SHARE * proposals[0].gain, was_rough * ROUGH_ENTRY * design.n / self._discount
+        )
         tangle = 0.0
         for gain, factors, rough, *_ in proposals:
             if rough and (gain >= least or was_rough):
@@ -124,8 +127,8 @@ class Selection:
                 for f in factors:
                     self.roughness[f] += gain * self._discount
         if len(fit.residuals) == 1 and self.add_index(fit, tangle, proposals[0].factors):
-            return True
-        terms, room = [], design.room - reserved
+            del proposals[1:]  # The index may explain them.
+        terms, room = [], design.room - RESERVED
         for proposal in proposals:
             if room > 0 and proposal.gain >= least:
                 terms.append(proposal.take(room))
@@ -176,7 +179,7 @@ class Selection:
         least = RELEVANT_SCORE * residual.dot(residual) / (design.n - design.size)
         terms: list[Floats] = []
         for f, count in enumerate(design.given.counts):
-            if count == 2 and factors.scalar[f] and 2 * len(terms) + 2 <= design.room - 9:
+            if count == 2 and factors.scalar[f] and 2 * len(terms) + 2 <= design.room - RESERVED:
                 scores = factors.leading[factors.up_to(f, 2)].dot(response)
                 if scores.dot(scores) > least:
                     terms.append(self.curves.take_functions(factors, ALONE, f, 2))
