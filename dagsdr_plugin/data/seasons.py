@@ -24,8 +24,9 @@ BACKGROUND = 81
 PADDING = 4
 # These harmonics give any pattern to the weeks of a year. A fit has so many rows for each term.
 MOST_HARMONICS, ROWS_A_TERM = 26, 6
-# The highest peak may be any of a sharp season's first harmonics, up to this one.
-HIGHEST_PEAK = 12
+# The highest peak may be any of a sharp season's first harmonics, up to this one. Years differ,
+# so several together always fit a little better than one: a longer period must gain this factor.
+HIGHEST_PEAK, LONGER = 12, 1.5
 # A whole number of steps is the period unless it fits worse by this much in chi-square.
 WHOLE_PERIOD = 8.0
 # With rows at fewer than this share of the steps, a periodogram shows mostly the gaps.
@@ -129,15 +130,14 @@ def _period(frequency: float, rest: Floats, fitted: Floats, times: Ints, span: i
     reach = 1 / (span * PADDING)
     peak = sharpened(1 / frequency, 1, reach)
     # Noise gains one for each series and term; a term must gain a BIC's price beyond that.
-    price, fits = 2 * (rest.shape[1] + log(len(times))), []
-    for multiple in range(1, HIGHEST_PEAK + 1):
-        period = multiple * peak
-        most = most_harmonics(period + 0.1, len(times))
-        if multiple == 1 or (multiple <= most and period * FEWEST_CYCLES <= span):
-            counts = {min(multiple * factor, most) for factor in (1, 2, 4)}
-            fits += [(gain(period, count) - price * count, period, count) for count in counts]
-    net, period, count = max(fits)
-    if net < 0:
+    price, best, period, count = 2 * (rest.shape[1] + log(len(times))), 0.0, peak, 0
+    for multiple in range(1, min(HIGHEST_PEAK, int(span / FEWEST_CYCLES / peak + 0.1)) + 1):
+        most = most_harmonics(multiple * peak + 0.1, len(times))
+        counts = {min(multiple * factor, most) for factor in (1, 2, 4) if multiple <= most}
+        fits = [(gain(multiple * peak, k) - price * k, k) for k in counts]
+        if fits and max(fits)[0] > LONGER * best:
+            (best, count), period = max(fits), multiple * peak
+    if not count:
         return None
     period = sharpened(period, count, reach / count)
     whole = round(period)

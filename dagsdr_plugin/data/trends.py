@@ -14,33 +14,38 @@ from .timeline import Timeline
 
 # The highest degree of a trend: enough for the slow cycles that are not taken for seasons.
 MOST_DEGREE = 16
+# Terms are chosen given this many past values at most, so that memory is not taken for a trend.
+MEMORY = 3
 # Tests hold a season's phase fixed to within this share of its cycle.
 PHASES = 24
 # A column with this share of its rows on one value is a count or a code. Taking a curve from it
 # would write the time into its values.
 TIED = 0.25
 # A term that each series has for itself costs this much for each, about twice what chance gains.
-PART_PRICE = 4.0
+PART_PRICE = 2.5
 
 
-def adjust(table: Table, timeline: Timeline, own_levels: bool) -> tuple[Floats, dict[str, Floats]]:
+def adjust(
+    table: Table, timeline: Timeline, past: Ints, own_levels: bool
+) -> tuple[Floats, dict[str, Floats]]:
     """Return the columns without trend and seasons, and the controls for what is left of these.
 
     What is left is a spread that changes with time, and any change in counts and categories. With
-    ``own_levels`` each series also loses its level, and may have curves of its own.
+    ``own_levels`` each series also loses its level, and may have curves of its own. ``past`` is
+    ``Past.rows``.
     """
     measured = [j for j in range(table.n_columns) if _is_measured(table, j)]
     together, series = np.zeros_like(timeline.series), timeline.series * own_levels
     rest = _centred(table.values[measured].T, series).T
     periods = find_periods(_standardised(rest, timeline), timeline.clock)
     for parts in (together, series) if own_levels else (together,):
-        rest = _Calendar.of(rest, timeline, parts, periods).anomalies(rest, series)
+        rest = _Calendar.of(rest, timeline, past, parts, periods).anomalies(rest, series)
     values, left = table.values.copy(), table.values.copy()
     values[measured] = rest
     left[measured] = pd.DataFrame(np.abs(rest - np.nanmedian(rest, axis=1)[:, None]).T).rank().T
     left = _centred(left.T, series).T
     periods = find_periods(_standardised(left, timeline), timeline.clock, periods)
-    return values, _Calendar.of(left, timeline, together, periods).controls()
+    return values, _Calendar.of(left, timeline, past, together, periods).controls()
 
 
 @dataclass(frozen=True)
@@ -57,13 +62,13 @@ class _Calendar:
 
     @classmethod
     def of(
-        cls, values: Floats, timeline: Timeline, parts: Ints, periods: list[float]
+        cls, values: Floats, timeline: Timeline, past: Ints, parts: Ints, periods: list[float]
     ) -> "_Calendar":
-        """Choose by BIC the fewest terms that serve every column, given its own last value.
+        """Choose by BIC the fewest terms that serve every column, given its own past.
 
         All columns get the same terms, so a linear relation among them stays exact.
         """
-        clock, rows = timeline.clock, np.flatnonzero(timeline.before >= 0)
+        clock, rows = timeline.clock, past[0]
         if not len(values):
             return cls(clock, 0, {}, _members(parts))
         values, members = _standardised(values, timeline), _members(parts[rows])
@@ -71,7 +76,7 @@ class _Calendar:
         degree = min(MOST_DEGREE, len(np.unique(clock[rows])) - 1, size // ROWS_A_TERM)
         blocks = [powers(clock[rows], degree)]
         blocks += [waves(clock[rows], p, most_harmonics(p, size)) for p in periods]
-        fits = _Autoregressions(values[:, rows], values[:, timeline.before[rows]], members)
+        fits = _Autoregressions(values.T[past[: MEMORY + 1].T].transpose(0, 2, 1), members)
         degree, *counts = fits.choose(blocks)
         harmonics = {p: ceil(k / 2) for p, k in zip(periods, counts, strict=True) if k}
         return cls(clock, degree, harmonics, _members(parts))
@@ -111,10 +116,12 @@ class _Calendar:
 
 @dataclass(frozen=True)
 class _Autoregressions:
-    """Regressions of each row of ``now`` on its ``last`` values and on terms of time."""
+    """Regressions of columns on their past and on terms of time.
 
-    now: Floats
-    last: Floats
+    ``values[row, column, lag]`` are the columns, and ``parts`` the rows of each separate fit.
+    """
+
+    values: Floats
     parts: list[Ints]
 
     def choose(self, blocks: list[Floats]) -> list[int]:
@@ -122,7 +129,7 @@ class _Autoregressions:
 
         Each is fitted beside what is left of the others.
         """
-        size, n = self.now.shape
+        n, size, _ = self.values.shape
         price, blocks = log(n) + PART_PRICE * (len(self.parts) - 1), list(blocks)
         for k in range(len(blocks)):
             costs = self._deviances([*blocks[:k], *blocks[k + 1 :]], blocks[k])
@@ -133,20 +140,22 @@ class _Autoregressions:
 
     def _deviances(self, fitted: list[Floats], block: Floats) -> Floats:
         """Return deviances, by the number of the block's terms and by column."""
-        size, n = self.now.shape
-        base, sums = np.hstack([np.ones((n, 1)), *fitted]), np.zeros((3, block.shape[1] + 1, size))
+        n, size, width = self.values.shape
+        base = np.hstack([np.ones((n, 1)), *fitted])
+        sums = np.zeros((block.shape[1] + 1, size, width, width))
         for rows in self.parts:
-            sides = np.c_[self.now[:, rows].T, self.last[:, rows].T, block[rows]]
-            x, z, terms = np.split(residuals(sides, base[rows]), [size, 2 * size], axis=1)
+            sides = np.c_[self.values[rows].reshape(len(rows), -1), block[rows]]
+            rest, terms = np.split(residuals(sides, base[rows]), [size * width], axis=1)
             terms, triangle = np.linalg.qr(terms)
             terms = terms * (np.abs(np.diag(triangle)) > 1e-6)
-            a, b = terms.T @ x, terms.T @ z
-            sums += np.array([x * x, x * z, z * z]).sum(axis=1, keepdims=True)
-            sums[:, 1 : len(a) + 1] -= np.array([a * a, a * b, b * b]).cumsum(axis=1)
-        xx, xz, zz = sums / n
+            along = (terms.T @ rest).reshape(-1, size, width)
+            rest = rest.reshape(-1, size, width)
+            sums += np.einsum("rck,rcl->ckl", rest, rest)
+            sums[1 : len(along) + 1] -= np.einsum("tck,tcl->tckl", along, along).cumsum(axis=0)
+        precisions = np.linalg.inv(sums / n + 1e-13 * np.eye(width))[..., 0, 0]
         # With n in place of the degrees of freedom, short series would seem to need every term.
         freedom = max(n - len(self.parts) * (base.shape[1] + block.shape[1]), 1)
-        return np.asarray(freedom * np.log(np.maximum(xx - xz**2 / (zz + 1e-14), 0) + 1e-14))
+        return np.asarray(-freedom * np.log(np.abs(precisions)))
 
 
 def _members(series: Ints) -> list[Ints]:
