@@ -98,7 +98,7 @@ def _text(text: str, columns: list[str]) -> Drawn:
 
 def _listed(items: Iterable[Any]) -> Drawn:
     """Read pairs, triples and lines such as ``a --> b``. A lone name is a node without edges."""
-    nodes, edges = [], []
+    nodes, edges = list[Any](), list[tuple[Any, str, Any]]()
     for item in items:
         if isinstance(item, str):
             parts = _MARK.split(item.strip())

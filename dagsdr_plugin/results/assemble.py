@@ -39,7 +39,7 @@ def build_result(
     def place(node: int) -> tuple[int, int, str]:
         return nodes[node].column, nodes[node].lag, str(nodes[node].condition)
 
-    edges = [_edge(found, *sorted(ends, key=place), resamples) for ends in found.graph.pairs()]
+    edges = [_edge(found, sorted(ends, key=place), resamples) for ends in found.graph.pairs()]
     copies = list(_copies(variables, nodes, knowledge, hidden))
     if resamples:
         copies = [edge._replace(stability=1.0, direction_stability=1.0) for edge in copies]
@@ -71,9 +71,9 @@ def build_result(
     return Discovery(record)
 
 
-def _edge(found: Found, a: int, b: int, resamples: Sequence[Graph] | None) -> Edge:
+def _edge(found: Found, ends: Sequence[int], resamples: Sequence[Graph] | None) -> Edge:
     graph = found.graph
-    a, mark, b = written(graph, a, b)
+    a, mark, b = written(graph, *ends)
     edge = Edge(a, mark, b)
     if tested := found.tests.get((min(a, b), max(a, b))):
         pvalue, _, strength, n = tested.verdict[:4]

@@ -134,7 +134,7 @@ def _among(graph: Graph, size: int) -> Graph:
 
 def _holm(tests: Iterable[Local]) -> list[Local]:
     """Sort tests, worst first, and adjust them by Holm's method, which allows any dependence."""
-    valid, void = [], []
+    valid, void = list[Local](), list[Local]()
     for test in sorted(tests, key=lambda test: (test.a, test.b)):
         (void if isnan(test.verdict.pvalue) else valid).append(test)
     valid.sort(key=lambda test: (test.verdict.pvalue, -test.verdict.strength))

@@ -1,8 +1,4 @@
-"""The shape of an edge: one term of an additive model, and whether it rises, falls or turns.
-
-The model is y = f(x) + g1(z1) + ... + gk(zk) + noise, fitted by least squares. The partial
-residuals are f(x) + noise (Hastie and Tibshirani, Generalized Additive Models, 1990).
-"""
+"""The shape of an edge: its term in an additive model, and whether that rises, falls or turns."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +11,7 @@ from ..data.limits import MIN_ROWS
 from ..data.table import Columns, Table
 from ..regression.columns import Column
 from ..regression.splines import Basis
+from .additive import Model
 
 RISES, FALLS, TURNS = "+", "-", "~"
 # A fit starts on this many rows, which show most shapes, and takes MORE_ROWS times as many for as
@@ -24,9 +21,8 @@ FIRST_ROWS, MORE_ROWS = 2000, 8
 MOST_FUNCTIONS, ROWS_PER_FUNCTION = 8, 5
 # A rise or fall counts when it is this many standard errors: about the default alpha, two-sided.
 CLEAR = 2.5
-# Outliers of y would hide a sign. They are pulled in to one range beyond these quantiles, which
-# for a normal column is five standard deviations.
-BULK = (0.05, 0.95)
+# A column with no more distinct values than this is a rating or a count, and has no outliers.
+FEW_VALUES = 12
 # A curve turns if it goes back by this share of its range. Splines overshoot a step by less.
 TURN_SHARE = 0.2
 # The curve is read at this many of x's distinct values, short of the share at each end where
@@ -67,14 +63,13 @@ class Fitter:
     def __init__(self, table: Table) -> None:
         self.table = table
         # Enough columns for the edges of a neighbourhood, in about 30 MB.
-        self._first = lru_cache(256)(lambda j: self._functions(j, self._sample(FIRST_ROWS)))
+        self._first = lru_cache(256)(lambda j: self._functions(j, evenly(FIRST_ROWS, table.n_rows)))
 
-    def __call__(self, x: int, y: int, given: Columns, either_way: bool) -> Curve | None:
-        """Return y's curve in x or, if ``either_way``, x's in y where that explains more.
+    def __call__(self, ways: Sequence[tuple[int, int]], given: Columns) -> Curve | None:
+        """Return y's curve in x, for whichever (x, y) of ``ways`` explains most.
 
         None means that the two have too few rows together, or do not vary on them.
         """
-        ways = [(x, y), (y, x)] if either_way else [(x, y)]
         size = FIRST_ROWS
         while True:
             fits = [fit for ends in ways if (fit := self._fit(*ends, given, size))]
@@ -82,10 +77,6 @@ class Fitter:
             if clear or size >= self.table.n_rows:
                 return curve
             size *= MORE_ROWS
-
-    def _sample(self, size: int) -> Ints:
-        n = self.table.n_rows
-        return np.linspace(0, n - 1, min(size, n)).astype(int)
 
     def _functions(self, j: int, rows: Ints) -> Floats:
         values = self.table.values[j, rows]
@@ -97,9 +88,9 @@ class Fitter:
     def _complete(self, columns: Sequence[int], size: int) -> Ints:
         """Return up to ``size`` evenly spaced rows that are complete in the columns."""
         if not (gaps := tuple(sorted(j for j in columns if self.table.incomplete[j]))):
-            return self._sample(size)
+            return evenly(size, self.table.n_rows)
         rows = np.flatnonzero(self.table.mask(gaps))
-        return rows[np.linspace(0, len(rows) - 1, min(size, len(rows))).astype(int)]
+        return rows.take(evenly(size, len(rows)))
 
     def _fit(self, x: int, y: int, given: Columns, size: int) -> tuple[Curve, bool] | None:
         """Return the curve on ``size`` rows, and whether it clearly rises or falls anywhere."""
@@ -119,19 +110,18 @@ class Fitter:
         responses, levels = _responses(table, y, rows)
         if not len(own) or not responses.std(axis=1).all():
             return None
-        groups = None if table.groups is None else table.groups[rows]
-        free = _residuals(np.vstack([own, responses]), others, groups, len(own))
         unordered = table.categorical[x] and len(own) > 1
-        fits = [_term(free[: len(own)], response, unordered) for response in free[len(own) :]]
-        best = int(np.argmax([fit[3] for fit in fits]))
-        coefficients, covariance, noise, explained = fits[best]
-        own, mean = own[: len(coefficients)], responses[best].mean()
+        model = Model(own, others, _groups(table, (x, y), rows), whole=unordered)
+        terms = [model.term(one, robust=len(np.unique(one)) > FEW_VALUES) for one in responses]
+        best = int(np.argmax([term.explained for term in terms]))
+        coefficients, covariance, noise, explained = terms[best]
+        own, mean = own[: len(coefficients)], (responses[best] - noise).mean()
         distinct, first = np.unique(values, return_index=True)
         inner = np.linspace(TAIL, 1 - TAIL, GRID) * (len(distinct) - 1)
         at = first if ticks else first[np.unique(inner.round().astype(int))]
         fit, covariance = coefficients @ own[:, at] + mean, own[:, at].T @ covariance @ own[:, at]
         sign = _sign(fit, covariance)
-        shown = np.linspace(0, len(rows) - 1, min(POINTS, len(rows))).astype(int)
+        shown = evenly(POINTS, len(rows))
         points = np.array([values, coefficients @ own + noise + mean])[:, shown]
         error = np.sqrt(covariance.diagonal().clip(0))
         said = TURNS if unordered or len(levels) > 1 else sign or TURNS
@@ -139,6 +129,11 @@ class Fitter:
             x, y, given, values[at], fit, error, points, ticks, levels[best], said, explained
         )
         return curve, sign is not None
+
+
+def evenly(count: int, size: int) -> Ints:
+    """Return up to ``count`` evenly spaced positions among ``size``."""
+    return np.linspace(0, size - 1, min(count, size)).astype(int)
 
 
 def copy_sign(table: Table, original: int, copy: int) -> tuple[int, str]:
@@ -152,10 +147,8 @@ def copy_sign(table: Table, original: int, copy: int) -> tuple[int, str]:
 
 def in_order(table: Table, j: int, rows: Ints) -> tuple[Floats, tuple[str, ...]]:
     """Return a column's values and their names. Categories go in the order of their names."""
-    values, labels = table.values[j, rows], table.labels[j]
-    if not labels:
-        return values, ()
-    if table.categorical[j]:
+    values, labels = table.values[j, rows], table.labels[j] or []
+    if labels and table.categorical[j]:
         order = sorted(range(len(labels)), key=lambda k: _natural(labels[k]))
         values, labels = np.argsort(order)[values.astype(int)] * 1.0, [labels[k] for k in order]
     return values, tuple(f"{x:g}" if isinstance(x, float) else str(x) for x in labels)
@@ -169,49 +162,19 @@ def _responses(table: Table, j: int, rows: Ints) -> tuple[Floats, list[str | Non
     """Return a number as it is, and a category as its levels' indicators, with their names."""
     values, names = in_order(table, j, rows)
     if not table.categorical[j]:
-        low, high = np.quantile(values, BULK)
-        reach = high - low or np.inf
-        return values.clip(low - reach, high + reach)[None], [None]
+        return values[None], [None]
     levels = np.unique(values)
     levels = levels[1:] if len(levels) == 2 else levels
     return 1.0 * (values == levels[:, None]), [names[int(k)] if names else f"{k:g}" for k in levels]
 
 
-def _residuals(wanted: Floats, others: list[Floats], groups: Ints | None, n_own: int) -> Floats:
-    """Take the other terms out of x's functions and the responses (Frisch, Waugh and Lovell).
-
-    Each group's mean goes too, unless x or y is constant within the groups.
-    """
-    every = np.vstack([wanted, *others])
-    every = every - every.mean(axis=1, keepdims=True)
-    if groups is not None:
-        group, sizes = np.unique(groups, return_inverse=True, return_counts=True)[1:]
-        within = every - np.array([(np.bincount(group, row) / sizes)[group] for row in every])
-        if not np.isclose(within[[0, n_own]].std(axis=1) / every[[0, n_own]].std(axis=1), 0).any():
-            every = within
-    wanted, design = every[: len(wanted)], every[len(wanted) :]
-    return np.asarray(wanted - np.linalg.solve(_gram(design), design @ wanted.T).T @ design)
-
-
-def _gram(functions: Floats) -> Floats:
-    """The functions had unit length, so this small ridge matters only where they are collinear."""
-    return np.asarray(functions @ functions.T + 1e-9 * np.eye(len(functions)))
-
-
-def _term(functions: Floats, response: Floats, whole: bool) -> tuple[Floats, Floats, Floats, float]:
-    """Fit as many leading functions as the BIC chooses, or all of them.
-
-    Return their coefficients, White's covariance of these, the residuals and the R squared.
-    """
-    n, gram, total = len(response), _gram(functions), response @ response + 1e-300
-    gains = np.linalg.solve(np.linalg.cholesky(gram), functions @ response) ** 2
-    left = (1 - gains.cumsum() / total).clip(1e-12)
-    bic = n * np.log(left) + np.log(n) * np.arange(len(left))
-    count = len(left) if whole else int(bic.argmin()) + 1
-    weights = np.linalg.solve(gram[:count, :count], functions[:count])
-    coefficients = weights @ response
-    noise = response - coefficients @ functions[:count]
-    return coefficients, (weights * noise) @ (weights * noise).T, noise, float(1 - left[count - 1])
+def _groups(table: Table, ends: Columns, rows: Ints) -> Ints | None:
+    """Return the rows' groups if both ends vary within them, so that the fit can be within them."""
+    if table.groups is None:
+        return None
+    _, first, groups = np.unique(table.groups[rows], return_index=True, return_inverse=True)
+    values = table.values[np.ix_(ends, rows)]
+    return groups if (values != values[:, first[groups]]).any(axis=1).all() else None
 
 
 def _sign(fit: Floats, covariance: Floats) -> str | None:

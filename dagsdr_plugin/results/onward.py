@@ -111,4 +111,4 @@ def score(record: Record, reference: Drawn) -> dict[str, float]:
     for marks, graph in zip(matrices, (ours, reference), strict=True):
         for a, mark, b in graph.edges:
             marks[at[b], at[a]], marks[at[a], at[b]] = ENDS[mark]
-    return scores.score(*map(tables.adjacency, matrices))
+    return scores.score(tables.adjacency(matrices[0]), tables.adjacency(matrices[1]))

@@ -108,16 +108,22 @@ class Record:
         """Each edge's curve, fitted on first use."""
         return self.fit(range(len(self.edges)))
 
-    def fit(self, rows: Iterable[int]) -> tuple[Curve | None, ...]:
-        """Return some edges' curves, each beside the other causes of its target."""
+    def fit(self, rows: Iterable[int], along: int | None = None) -> tuple[Curve | None, ...]:
+        """Return some edges' curves, each beside the other causes of its target.
+
+        An edge whose two marks are alike is fitted in node ``along``, or else in the end that
+        explains more of the other.
+        """
         if self.table is None:
             return tuple(self.kept_curves[row] if self.kept_curves else None for row in rows)
         fitter, best = Fitter(self.table), self.best
 
         def curve(edge: Edge) -> Curve | None:
             a, b = (edge.b, edge.a) if edge.b in best.parents[edge.a] else (edge.a, edge.b)
-            given = self.held((a, b), best.parents[b] - {a})
-            return fitter(a, b, given, edge.mark != ARROW and not self.nodes[a].exogenous)
+            ways = [(edge.a, edge.b)]
+            if len(set(ENDS[edge.mark])) == 1:
+                ways = [way for way in ((a, b), (b, a)) if along in (None, way[0])]
+            return fitter(ways, self.held((a, b), best.parents[b] - {a}))
 
         edges = (self.edges[row] for row in rows)
         return tuple(None if self.joins_copy(edge) else curve(edge) for edge in edges)

@@ -27,7 +27,15 @@ _PLAIN = (
     "tiers",
 )
 _BY_COLUMN = ("left_out", "originals", "baselines")
-_NUMBERS = ("pvalue", "evidence", "confidence", "strength", "stability", "direction_stability")
+_NUMBERS = (
+    "alpha",
+    "pvalue",
+    "evidence",
+    "confidence",
+    "strength",
+    "stability",
+    "direction_stability",
+)
 _ARRAYS = ("grid", "fit", "error", "points")
 
 
@@ -93,30 +101,36 @@ def from_json(text: str) -> Record:
 
 
 def _record(stored: dict[str, Any]) -> Record:
-    edges = [
-        Edge(**{key: (_number if key in _NUMBERS else _fixed)(edge[key]) for key in Edge._fields})
-        for edge in stored["edges"]
-    ]
-    curves = [
-        curve and Curve(**{k: (np.array if k in _ARRAYS else _fixed)(v) for k, v in curve.items()})
-        for curve in (edge["curve"] for edge in stored["edges"])
-    ]
+    edges = stored["edges"]
     tests = {
         (a, b): Tested(Verdict(_number(pvalue), Status(status), _number(strength), n), tuple(given))
         for a, b, given, pvalue, status, strength, n in stored["tests"]
     }
-    plain = {name: _fixed(stored[name]) for name in _PLAIN} | {"alpha": _number(stored["alpha"])}
     return Record(
-        **plain,
-        **{name: dict(_fixed(stored[name])) for name in _BY_COLUMN},
+        **_fields(stored, _PLAIN + _BY_COLUMN),
         options=stored["options"],
-        nodes=tuple(Node(**{k: _fixed(v) for k, v in node.items()}) for node in stored["nodes"]),
-        edges=tuple(edges),
-        kept_curves=tuple(curves),
+        nodes=tuple(Node(**_fields(node, Node._fields)) for node in stored["nodes"]),
+        edges=tuple(Edge(**_fields(edge, Edge._fields)) for edge in edges),
+        kept_curves=tuple(
+            e["curve"] and Curve(**_fields(e["curve"], Curve._fields)) for e in edges
+        ),
         tests=tests,
         barred=frozenset(_fixed(stored["barred"])),
         shares=None if stored["shares"] is None else dict(_fixed(stored["shares"])),
     )
+
+
+def _fields(stored: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Give back to each field the type that JSON lacks."""
+
+    def read(name: str, value: Any) -> Any:
+        if name in _NUMBERS:
+            return _number(value)
+        if name in _ARRAYS:
+            return np.array(value, float)
+        return dict(_fixed(value)) if name in _BY_COLUMN else _fixed(value)
+
+    return {name: read(name, stored[name]) for name in names}
 
 
 def _number(value: Any) -> float:

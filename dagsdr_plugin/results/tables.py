@@ -64,7 +64,7 @@ def marks(record: Record) -> Ints:
 
 def adjacency(ends: Ints) -> Ints:
     """Return ``Discovery.adjacency``, from the marks."""
-    return ((ends > 0) & ~((ends == Mark.TAIL) & (ends.T == Mark.HEAD))).astype(int)
+    return np.where((ends == Mark.TAIL) & (ends.T == Mark.HEAD), 0, ends > 0)
 
 
 def stability(record: Record) -> pd.DataFrame | None:

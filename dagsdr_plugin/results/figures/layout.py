@@ -1,7 +1,7 @@
 """Where the boxes and edges of a picture go, in inches, with y downwards."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -145,7 +145,7 @@ def _placed(layers: Layers, sizes: Floats, beside: Floats, axis: int) -> Layout:
 
 def _across(layers: Layers, room: Floats, count: int) -> Floats:
     """Move each slot towards its neighbours. Keeping a layer's order is an isotonic regression."""
-    at, steps = np.zeros(len(room)), []
+    at, steps = np.zeros(len(room)), list[tuple[Any, ...]]()
     for row in layers.rows:
         offsets = np.cumsum(room[row]) - room[row] / 2
         at[row] = offsets - offsets.mean()

@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Floats
 from ...data.table import Columns, Table
 from ...independence.tester import Tester
-from ..curves import POINTS, Curve, in_order
+from ..curves import FEW_VALUES, POINTS, TURNS, Curve, evenly, in_order
 from ..record import Record
 
 # This share of the points at each end may fall off a panel, so that outliers do not flatten it.
@@ -15,6 +15,8 @@ CLIPPED = 0.01
 # A positive x whose top lies this many times further from its median than its bottom does gets a
 # logarithmic axis.
 SKEWED = 6
+# Points with few distinct values are shaken by this share of the step between them.
+SHAKE = 0.15
 # A title names this many columns, and counts the rest.
 MOST_NAMED = 5
 # The colours of the points and of the curve, and the opacity of its band.
@@ -66,7 +68,11 @@ def panels(record: Record, first: Any, second: Any, lag: int | None) -> list[Pan
         row = max(rows, key=lambda row: record.edges[row].strength)
         if record.joins_copy(record.edges[row]):
             raise ValueError(f"{names} are copies of each other, so there is no curve to fit")
-        if curve := record.fit([row])[0]:
+        curve = record.fit([row])[0]
+        # Follow the caller's order, unless the curve turns and so has no inverse.
+        if curve and curve.x != a and curve.sign != TURNS and curve.y == a:
+            curve = record.fit([row], along=a)[0]
+        if curve:
             return [curve_panel(record, curve)]
         raise ValueError(f"this result has no rows on which to fit a curve for {names}")
     if (given := record.separator(a, b)) is None:
@@ -79,7 +85,7 @@ def panels(record: Record, first: Any, second: Any, lag: int | None) -> list[Pan
 def _separated(record: Record, table: Table, a: int, b: int, given: Columns) -> list[Panel]:
     """Show each end against its leading sufficient predictor, and the two against each other."""
     result = Tester(table, **record.options).test(a, b, record.held((a, b), given))
-    shown = np.linspace(0, result.n - 1, min(result.n, 3 * POINTS)).astype(int)
+    shown = evenly(POINTS, result.n)
     rows = np.flatnonzero(result.rows)[shown]
     (x, x_ticks), (y, _) = (in_order(table, end, rows) for end in (a, b))
     first, second = str(record.label(a)), str(record.label(b))
@@ -91,9 +97,12 @@ def _separated(record: Record, table: Table, a: int, b: int, given: Columns) -> 
         )
         if predictors.shape[1] and given
     }
-    parts = [Panel(title, f"predictor of {name}", name, np.array(xy)) for name, xy in found.items()]
+    parts = [
+        Panel(title, f"predictor of {name}", name, _spread(np.array(xy)))
+        for name, xy in found.items()
+    ]
     if len(parts) == 2:
-        both = np.array([part.points[0] for part in parts])
+        both = _spread(np.array([predictor for predictor, _ in found.values()]))
         return [*parts, Panel(title, parts[0].x_label, parts[1].x_label, both)]
     return [*parts, Panel(title, first, second, _spread(np.array([x, y]), x_ticks), ticks=x_ticks)]
 
@@ -102,27 +111,35 @@ def curve_panel(record: Record, curve: Curve) -> Panel:
     x, y = str(record.label(curve.x)), str(record.label(curve.y))
     low, middle, high = np.quantile(curve.points[0], [CLIPPED, 0.5, 1 - CLIPPED])
     positive = min(curve.points[0].min(), curve.grid[0]) > 0
-    log_x = bool(positive and not curve.ticks and high - middle > SKEWED * (middle - low) > 0)
+    ticks = (
+        ("other rows", "these rows") if record.nodes[curve.x].condition is not None else curve.ticks
+    )
+    many = not ticks and len(np.unique(curve.points[0])) > FEW_VALUES
+    log_x = bool(positive and many and high - middle > SKEWED * (middle - low) > 0)
     shown = y if curve.level is None else f"share with {y} = {curve.level}"
     band = curve.fit + 1.96 * curve.error * np.array([[0], [-1], [1]])
     return Panel(
         f"{y} against {x}{_given(record, curve.given)}",
         x,
         shown + " (partial residual)" * bool(curve.given),
-        _spread(curve.points, curve.ticks),
+        _spread(curve.points, ticks),
         np.vstack([curve.grid, band]),
-        curve.ticks,
+        ticks,
         log_x,
     )
 
 
 def _given(record: Record, given: Columns) -> str:
-    names = record.variables(node for node in given if node not in record.controls)
+    names = sorted(str(record.label(node)) for node in given if node not in record.controls)
     more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-    return f", given {', '.join(map(str, names[:MOST_NAMED]))}{more}" * bool(names)
+    return f", given {', '.join(names[:MOST_NAMED])}{more}" * bool(names)
 
 
-def _spread(points: Floats, ticks: tuple[str, ...]) -> Floats:
-    """Move a category's points sideways, so that they do not hide each other."""
-    shifts = np.random.default_rng(0).uniform(-0.2, 0.2, points.shape[1]) * bool(ticks)
-    return np.array([points[0] + shifts, points[1]])
+def _spread(points: Floats, ticks: tuple[str, ...] = ()) -> Floats:
+    """Shake the points along an axis that has few values, so that they do not hide each other."""
+    shifts = np.random.default_rng(0).uniform(-SHAKE, SHAKE, points.shape)
+    for axis, values in enumerate(points):
+        steps = np.diff(np.unique(values))
+        few = 0 < len(steps) < FEW_VALUES or (axis == 0 and len(ticks) > len(steps) > 0)
+        shifts[axis] *= np.median(steps) if few else 0
+    return points + shifts

@@ -42,7 +42,7 @@ def draw_scene(scene: Scene, ax: Axes | None = None) -> Figure:
     scale = float((np.array(ax.bbox.size) / ax.figure.dpi / inches).min())
     ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
     ax.set_axis_off()
-    for order, shapes in ((0, scene.bands), (2, scene.shapes)):
+    for order, shapes in ((-1, scene.bands), (2, scene.shapes)):
         if shapes:
             points, fills, outlines = zip(*shapes, strict=True)
             polygons = PolyCollection(points, fc=fills, ec=outlines, lw=0.8 * scale, zorder=order)
@@ -52,9 +52,10 @@ def draw_scene(scene: Scene, ax: Axes | None = None) -> Figure:
             points, colours, widths, *_ = zip(*lines, strict=True)
             style = [(0, pattern)] if pattern else "solid"
             widths = tuple(scale * width for width in widths)
-            order = 1 if pattern else 1.5
             ax.add_collection(
-                LineCollection(points, colors=colours, lw=widths, ls=style, zorder=order)
+                LineCollection(
+                    points, colors=colours, lw=widths, ls=style, zorder=1 - bool(pattern)
+                )
             )
     for x, y, text, size, colour, align in scene.texts:
         ax.text(

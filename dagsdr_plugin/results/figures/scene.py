@@ -1,5 +1,6 @@
 """How a sketch looks: its boxes, its edges with their marks, a legend of every style, and notes."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from math import isnan
@@ -88,12 +89,14 @@ def scene(sketch: Sketch) -> Scene:
 
 
 def _graph(picture: Scene, sketch: Sketch) -> None:
-    labels = ["\n".join(textwrap.wrap(printable(box.label), WRAP)) for box in sketch.boxes]
+    labels = [_wrapped(printable(box.label)) for box in sketch.boxes]
     sizes = np.array([text_size(label, FONT) for label in labels]) + PADDING
     links = [link for link in sketch.links if link.a != link.b]
     loops = [link for link in sketch.links if link.a == link.b]
     beside = np.zeros(len(sizes))
-    beside[[link.a for link in loops]] = 1.4 * LOOP
+    beside[[link.a for link in loops]] = [
+        LOOP + text_size(link.label, SMALL_FONT)[0] + SPACE for link in loops
+    ]
     numbers = sorted({box.tier for box in sketch.boxes if box.tier is not None})
     tiers = [[k for k, box in enumerate(sketch.boxes) if box.tier == tier] for tier in numbers]
     directed = [link.mark in (ARROW, "o->") for link in links]
@@ -123,6 +126,16 @@ def _graph(picture: Scene, sketch: Sketch) -> None:
         _link(picture, link, path)
 
 
+def _wrapped(label: str) -> str:
+    """Break a long name after a space or a sign such as _, and within a word only if it must."""
+    lines = [""]
+    for word in re.findall(rf"[^ _=./-]{{0,{2 * WRAP}}}[ _=./-]?", label):
+        if lines[-1] and word.strip() and len(lines[-1] + word.rstrip()) > WRAP:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.strip() for line in lines)
+
+
 def _band(
     picture: Scene, layout: Layout, tier: list[int], low: Floats, high: Floats, name: str
 ) -> None:
@@ -145,7 +158,7 @@ def _link(picture: Scene, link: Link, path: Floats) -> None:
     width = PLAIN if isnan(link.strength) else THINNEST + (THICKEST - THINNEST) * link.strength
     width = min(width, PLAIN) if link.unsure else width
     if link.label:
-        _label(picture, link.label, path, colour)
+        _label(picture, link, path, colour)
     for mark in ENDS[link.mark]:
         if mark is not Mark.TAIL:
             length = 0.075 + 0.016 * width if mark is Mark.HEAD else 0.075
@@ -168,10 +181,13 @@ def _cut(path: Floats, length: float) -> Floats:
     return np.vstack([[np.interp(length, gone, axis) for axis in path.T], path[gone > length]])
 
 
-def _label(picture: Scene, label: str, path: Floats, colour: str) -> None:
-    """Write on a line, as near to its middle as keeps clear of other texts."""
+def _label(picture: Scene, link: Link, path: Floats, colour: str) -> None:
+    """Write beside a loop, or on a line as near to its middle as keeps clear of other texts."""
+    label = link.label
     size = np.add(text_size(label, SMALL_FONT - 1), (0.05, 0.01))
     spots = path[[round(share * (len(path) - 1)) for share in (0.5, 0.35, 0.62, 0.22)]]
+    if link.a == link.b:
+        spots = spots[:1] + (spots[0] - (path[0] + path[-1]) / 2) / LOOP * (size / 2 + 0.02)
     others = np.array([text[:2] for text in picture.texts])
     clearance = (np.abs(spots[:, None] - others) / (size + 0.05)).max(axis=2).min(axis=1)
     spot = spots[np.minimum(clearance, 1).argmax()]
