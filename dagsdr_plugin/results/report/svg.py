@@ -111,5 +111,5 @@ def panel_svg(panel: Panel) -> str:
 
 
 def _ticks(limits: Floats, log: bool) -> dict[float, str]:
-    values = (LogLocator() if log else MaxNLocator(5)).tick_values(*limits)
+    values = (LogLocator() if log else MaxNLocator(6, steps=[1, 2, 5, 10])).tick_values(*limits)
     return {value: f"{value:.6g}" for value in values if limits[0] <= value <= limits[1]}
