@@ -20,7 +20,6 @@ from comparisons.scenarios import (
     ALTERNATIVES,
     NULLS,
     binary,
-    categories,
     choose,
     effect,
     model,
@@ -109,16 +108,14 @@ def rates(models, n, repeats, seed, alpha=0.05):
     return pd.DataFrame(found)
 
 
-def rare_levels(rng, n):
-    return *(named(choose(rng, np.tile([0, 0, -3.5, -3.5], (n, 1)))) for _ in "xy"), np.empty(
-        (n, 0)
-    )
+def steep_categories(rng, n):
+    z = rng.normal(size=(n, 1))
+    return *(named(choose(rng, z * [-4, -4, 0, 4, 4])) for _ in "xy"), z
 
 
-def spiked(rng, n):
-    """A few rows are noisy in both variables, at values of S that no fit resolves."""
-    z, u, v = rng.normal(size=(3, n))
-    noise = np.where(np.cos(40 * z) > 0.98, 8, 1)
+def noisy_corner(rng, n):
+    z, (u, v) = rng.normal(size=(n, 3)), rng.normal(size=(2, n))
+    noise = 1 + 4 * (z.sum(axis=1) > 2.2)
     return noise * u, noise * v, z
 
 
@@ -134,9 +131,8 @@ def as_text(draw):
 # A constant of the compiled code: (its value when off, the model that shows it, rows, alpha).
 CONSTANTS = {
     "VARIANCE_FLOOR": (1e-6, binary(1, lambda z: z[0] - 4), 200, 0.01),
-    "EXCESS_TOLERATED": (np.inf, spiked, 200, 0.01),
-    "_correlate": (lambda *_: None, categories(np.array([2, 0, 0, -1.0])), 300, 0.01),
-    "FAR_TAIL": (0.0, rare_levels, 400, 0.001),
+    "EXCESS_TOLERATED": (np.inf, noisy_corner, 200, 0.01),
+    "_correlate": (lambda *_: None, steep_categories, 200, 0.01),
     "SPARSE_COUNT": (0.0, as_text(of_discrete("12 by 12 uneven levels")), None, 0.01),
     "P_CAP": (0.9999, ALTERNATIVES["reference"]["linear"], 200, 0.05),
 }

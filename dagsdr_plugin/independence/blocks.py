@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import whiten_symmetric
+from ..numerics.algebra import inner, recombine, whitener
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
 from ..regression.columns import MAX_PRODUCT_LEVELS, Column
@@ -66,27 +66,25 @@ BLOCKS, WEIGHTS = tabulate(list(KINDS.values()))
 class Conjoined:
     """A conditioning set's features by degree: the constant, then its columns' first and second.
 
-    ``spans`` is as in ``Reduction``. The features have unit variance.
+    ``spans`` is as in ``Reduction``. The features are uncorrelated and have unit variance.
     """
 
     def __init__(self, columns: Sequence[Column], n: int) -> None:
-        own = [bounded_features(column, 2) for column in columns]
-        degrees = [[np.empty((0, n))], [np.empty((0, n))]]
-        for column, rows in zip(columns, own, strict=True):
+        first, second = [np.ones((1, n))], []
+        for column in columns:
+            rows = bounded_features(column, 2)
             split = len(rows) if column.categorical else 1
-            degrees[0].append(rows[:split])
-            degrees[1].append(rows[split:])
-        blocks, ranks = [np.ones((1, n))], [1]
-        for parts in degrees:
-            rows = np.concatenate(parts)
-            block, rank = whiten_symmetric(rows - rows.mean(axis=1, keepdims=True))
-            blocks.append(block * n**0.5)
-            ranks.append(rank)
-        ends = np.cumsum([0, *map(len, blocks)])
-        self.features = np.concatenate(blocks)
-        self.spans = np.column_stack([ends[:-1], ends[1:], ranks])
-        self.skewness = np.einsum("ij,ij,ij->i", *[self.features] * 3) / n
-        self.nbytes = self.features.nbytes
+            first.append(rows[:split])
+            second.append(rows[split:])
+        rows = np.concatenate(first + second)
+        transform = whitener(inner(rows, rows), np.empty((0, 0)))[0]
+        # Features are made orthonormal in order, and those that add nothing are left out.
+        count = len(transform)
+        split = count - int(np.count_nonzero(transform[:, sum(map(len, first)) :].any(axis=1)))
+        self.features = recombine(rows, transform * n**0.5)
+        self.spans = np.array([(0, 1, 1), (1, split, split - 1), (split, count, count - split)])
+        self.skewness = np.array([(row * row).dot(row) / n for row in self.features])
+        self.nbytes = rows.nbytes
 
 
 def bounded_features(column: Column, count: int) -> Floats:

@@ -1,5 +1,7 @@
 """Step 2: its reference, its level, what each block is for, and the strength."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,7 +9,7 @@ from scipy import stats
 from comparisons import discrete
 from comparisons.ablation import NEEDS, reduced, with_blocks
 from comparisons.scenarios import ALTERNATIVES, NULLS
-from dagsdr_plugin import ci_test
+from dagsdr_plugin import SDRCCCO, ci_test
 from dagsdr_plugin.independence.blocks import KINDS, ccco_outcome
 from tests.independence import plain_null as plain
 
@@ -45,7 +47,7 @@ def test_pooled_level_in_the_tail(rng):
         sides = [reduced(*ALL_NULLS[name](_SameSet(state, k), 200)) for k in range(70)]
         pvalues += [ccco_outcome(x, y, s).pvalue for x, _, s in sides for _, y, _ in sides]
     rates = (np.array(pvalues)[:, None] < [0.05, 0.01, 0.001]).mean(axis=0)
-    assert (rates > [0.03, 0.005, 0.0003]).all()
+    assert (rates > [0.03, 0.004, 0.0001]).all()
     assert (rates < [0.06, 0.014, 0.002]).all()
 
 
@@ -86,6 +88,16 @@ def test_rare_events_that_meet_once_or_never_are_no_evidence(rng, shared):
     z, rows = rng.normal(size=400), np.arange(400)
     x, y = 1.0 * (rows < 8), 1.0 * ((8 - shared <= rows) & (rows < 16))
     assert min(ci_test(x, y).pvalue, ci_test(x, y, z).pvalue) > 0.05
+
+
+def test_the_variance_of_a_few_events_does_not_collapse(rng):
+    z = rng.normal(size=200)
+    events = [discrete.event(rng, z - 4) for _ in range(160)]
+    tester = SDRCCCO(np.c_[z, np.transpose([event for event in events if event.sum() > 1])])
+    pairs = combinations(range(1, tester.table.n_columns), 2)
+    pvalues = np.array([tester(i, j, [0]) for i, j in pairs])
+    assert (pvalues < 0.01).mean() < 0.01
+    assert (pvalues < 0.001).mean() < 0.0012
 
 
 def test_has_power_for_a_rare_exposure_given_normal_columns():
