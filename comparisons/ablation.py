@@ -7,8 +7,10 @@ Every variant is run on the same reductions, so differences are far less noisy t
 
 import argparse
 import zlib
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -64,6 +66,7 @@ NEEDS = {
     "a slope that grows with S": mean(lambda x, z: 0.2 * x * z[0]),
     "a slope that turns with S": mean(lambda x, z: 0.2 * x * (z[0] ** 2 - 1)),
 }
+UNEVEN = "12 by 12 uneven levels"
 RARE = ["rare exposure, 2 normal columns", "sparse counts, 2 normal columns"]
 
 
@@ -128,42 +131,58 @@ def as_text(draw):
     return lambda rng, n: [v if k == 2 else named(v) for k, v in enumerate(draw(rng, n))]
 
 
-# A constant of the compiled code: (its value when off, the model that shows it, rows, alpha).
-CONSTANTS = {
-    "VARIANCE_FLOOR": (1e-6, binary(1, lambda z: z[0] - 4), 200, 0.01),
-    "EXCESS_TOLERATED": (np.inf, noisy_corner, 200, 0.01),
-    "_correlate": (lambda *_: None, steep_categories, 200, 0.01),
-    "SPARSE_COUNT": (0.0, as_text(of_discrete("12 by 12 uneven levels")), None, 0.01),
-    "P_CAP": (0.9999, ALTERNATIVES["reference"]["linear"], 200, 0.05),
+class Safeguard(NamedTuple):
+    """A name in the compiled code, its value when off, and a model that needs it."""
+
+    name: str
+    off: object
+    model: str
+    draw: Callable
+    is_null: bool = True
+
+
+SAFEGUARDS = {
+    "V above 0.5 / n": Safeguard(
+        "VARIANCE_FLOOR", 1e-6, "two events of 3%", binary(1, lambda z: z[0] - 4)
+    ),
+    "half of the rows' own V": Safeguard(
+        "EXCESS_TOLERATED", np.inf, "a noisy corner of S", noisy_corner
+    ),
+    "the cells' correlations": Safeguard(
+        "_correlate", lambda *_: None, "categories that S all but fixes", steep_categories
+    ),
+    "less weight for rare cells": Safeguard(
+        "SPARSE_COUNT", 0.0, UNEVEN, as_text(of_discrete(UNEVEN)), False
+    ),
+    "the cap at 0.9": Safeguard(
+        "P_CAP", 0.9999, "linear", ALTERNATIVES["reference"]["linear"], False
+    ),
 }
 
 
 @contextmanager
-def without(name):
+def without(name, off):
     """Run the null's code as plain Python, where a constant can be changed."""
     with ExitStack() as stack:
         for module in (blocks, moments, null):
             for key, value in vars(module).items():
                 if key == name:
-                    stack.enter_context(patch.object(module, key, CONSTANTS[name][0]))
+                    stack.enter_context(patch.object(module, key, off))
                 elif hasattr(value, "py_func") and not value.__module__.endswith("products"):
                     stack.enter_context(patch.object(module, key, value.py_func))
         yield
 
 
-def constant_row(name, repeats, seed):
-    _, draw, n, alpha = CONSTANTS[name]
-    rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
-    sets = [
-        reduced(*draw(rng, n)) for _ in range(repeats if alpha == 0.05 or not n else 5 * repeats)
-    ]
-    kept = np.array([blocks.ccco_outcome(*parts).pvalue for parts in sets])
-    with without(name):
-        off = np.array([blocks.ccco_outcome(*parts).pvalue for parts in sets])
-    return {
-        "alpha": alpha, "rate": (kept < alpha).mean(), "rate without": (off < alpha).mean(),
-        "smallest p": f"{kept.min():.0e}", "smallest p without": f"{off.min():.0e}",
-    }  # fmt: skip
+def safeguard_row(guard, repeats, seed):
+    rng = np.random.default_rng([seed, zlib.crc32(guard.name.encode())])
+    sets = [reduced(*guard.draw(rng, 200)) for _ in range(repeats * (5 if guard.is_null else 1))]
+    row = {"model": f"{'null' if guard.is_null else 'alternative'}: {guard.model}"}
+    for label, context in (("with", nullcontext()), ("without", without(guard.name, guard.off))):
+        with context:
+            pvalues = np.array([blocks.ccco_outcome(*parts).pvalue for parts in sets])
+        smallest = f" ({pvalues.min():.0e})" if guard.is_null else ""
+        row[label] = f"{(pvalues < 0.05).mean():.3f}{smallest}"
+    return row
 
 
 def main():
@@ -182,8 +201,8 @@ def main():
     }).abs().map("{:.3f}".format)  # fmt: skip
     table["on"] = loss.idxmin(axis=1).where(loss.min(axis=1) < 0, "")
     publish("ablation of step 2", table.rename_axis("taken out"))
-    rows = {name: constant_row(name, **options) for name in CONSTANTS}
-    publish("ablation of the null", pd.DataFrame(rows).T.rename_axis("constant"))
+    rows = {name: safeguard_row(guard, **options) for name, guard in SAFEGUARDS.items()}
+    publish("ablation of the null", pd.DataFrame(rows).T.rename_axis("safeguard"))
 
 
 if __name__ == "__main__":
