@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from comparisons import real_tables
@@ -25,14 +26,15 @@ from dagsdr_plugin.execution.runner import running
 from dagsdr_plugin.graph.knowledge import Knowledge
 from dagsdr_plugin.harness.models import simulate
 from dagsdr_plugin.independence.tester import Tester
-from dagsdr_plugin.search.order.confidence import Signs, weigh_arrows
+from dagsdr_plugin.search.order.confidence import SURE, Signs, chances, weigh_arrows
 from dagsdr_plugin.search.order.drawing import best_drawing
-from dagsdr_plugin.search.order.search import SURE, tested_dag
+from dagsdr_plugin.search.order.search import tested_dag
 from dagsdr_plugin.search.problem import Problem
 
 ARROWS = RESULTS / "arrows.csv"
-# Real arrows are few, and are the ones that matter.
-REAL_WEIGHT = 2.0
+# The signs that each set of coefficients may use. No simulation should teach the last four.
+OF_FINE = list(Signs._fields[:-4])
+OF_COARSE = [sign for sign in Signs._fields if sign != "misfit"]
 
 
 def arrows(kind, name, data, right):
@@ -73,32 +75,25 @@ def tables(folder):
         yield "simulated", name, *network(name, part=1)
 
 
-def design(rows):
-    """Each sign, then each times the table's share of coarse columns.
-
-    On fine tables the last two signs are left out: no simulation should teach them.
-    """
-    signs, coarse = rows[list(Signs._fields)].to_numpy(), rows[["coarse"]].to_numpy()
-    return np.hstack([signs[:, :-2], signs * coarse])
-
-
-def fit(rows):
-    rows = rows[rows.right.notna() & ~rows.tied]
-    weights = np.where(rows.kind == "simulated", 1, REAL_WEIGHT)
-    model = LogisticRegression(C=1, fit_intercept=False, max_iter=1000)
-    return model.fit(design(rows), rows.right, sample_weight=weights)
+def fit(rows, signs):
+    """Return the coefficients of all signs; those not listed are 0."""
+    rows = rows[rows.right.notna()]
+    model = LogisticRegression(C=0.5, fit_intercept=False, max_iter=1000)
+    found = dict(zip(signs, model.fit(rows[signs], rows.right).coef_[0], strict=True))
+    return Signs(*(round(float(found.get(sign, 0)), 2) for sign in Signs._fields))
 
 
-def left_out(rows):
+def left_out(real, fine):
     """Draw each real table's graph by the fit to all other tables; return the arrows drawn."""
     drawn = []
-    for (kind, name), own in rows[rows.kind != "simulated"].groupby(["kind", "table"]):
-        chance = fit(rows[rows.table != name]).predict_proba(design(own))[:, 1]
+    for (kind, name), own in real.groupby(["kind", "table"]):
+        signs, coarse = own[list(Signs._fields)], fit(real[real.table != name], OF_COARSE)
+        odds = (1 - own.coarse) * ~own.tied * (signs @ np.array(fine))
+        odds += own.coarse * (signs @ np.array(coarse))
         both = {}
-        for a, b, p, right in zip(
-            own.a, own.b, np.where(own.tied, 0.5, chance), own.right, strict=True
-        ):
-            both[a, b], both[b, a] = (p, right), (1 - p, 1 - right)
+        for row, confidence in zip(own.itertuples(), expit(odds), strict=True):
+            chance, reverse = chances(confidence, row.tied)
+            both[row.a, row.b], both[row.b, row.a] = (chance, row.right), (reverse, 1 - row.right)
         order = list(range(own.b.max() + 1))
         graph = best_drawing(order, {arrow: p - SURE for arrow, (p, _) in both.items()})[0]
         drawn += [(kind, name, *both[arrow]) for arrow in graph.arrows()]
@@ -114,10 +109,10 @@ def main():
             rows = [row for table in tables(folder) for row in arrows(*table)]
         pd.DataFrame(rows).round(3).to_csv(ARROWS, index=False)
     rows = pd.read_csv(ARROWS)
-    fine, change = np.split(fit(rows).coef_[0], [len(Signs._fields) - 2])
-    fine = np.r_[fine, 0, 0]
-    print("FINE", fine.round(2), "COARSE", (fine + change).round(2))
-    drawn = left_out(rows)
+    simulated, real = rows[rows.kind == "simulated"], rows[rows.kind != "simulated"]
+    fine = fit(simulated[~simulated.tied], OF_FINE)
+    print("FINE", fine, "\nCOARSE", fit(real, OF_COARSE))
+    drawn = left_out(real, fine)
     drawn.round(3).to_csv(RESULTS / "arrows_left_out.csv", index=False)
     counts = drawn.groupby("kind").right.agg(right="sum", wrong=lambda right: (1 - right).sum())
     publish("left out", counts.astype(int).rename_axis("tables"))

@@ -12,8 +12,8 @@ import pandas as pd
 from comparisons.common import RESULTS, publish
 from comparisons.graph_models import MODELS
 from dagsdr_plugin import discover, r
-from dagsdr_plugin.execution.runner import one_thread
-from dagsdr_plugin.harness.scores import score
+from dagsdr_plugin.execution.worker import one_thread
+from dagsdr_plugin.graph.scores import score
 
 N, P, GRAPHS, PEER_GRAPHS = 200, 50, 10, 2
 PEER_MODELS = ["cosine, 2 neighbours", "mixed"]

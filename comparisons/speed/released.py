@@ -24,7 +24,7 @@ from matplotlib.figure import Figure
 
 from comparisons.common import HERE, RESULTS, publish, save_figure
 from dagsdr_plugin import SDRCCCO, ci_test, compare, discover, hosts, r
-from dagsdr_plugin.execution.runner import one_thread
+from dagsdr_plugin.execution.worker import one_thread
 from dagsdr_plugin.harness.models import simulate
 
 ALPHA = 0.01

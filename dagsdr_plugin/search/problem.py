@@ -1,7 +1,7 @@
 """What every search is given, and what it returns. Nodes are the columns of one table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import nan
 from typing import NamedTuple
 
@@ -59,14 +59,12 @@ class Found:
     support : by (a, b), what each arrowhead at b rests on.
     dag : if the search has one, its best DAG. It gives the separating sets of pairs that no test
         had to decide. It has the edges of ``graph``, but may differ where an arrow is unsure.
-    chances : the confidence of each arrow of ``dag``, drawn or not.
     """
 
     graph: Graph
     tests: dict[Pair, Tested]
     support: dict[Pair, Support]
     dag: Graph | None = None
-    chances: dict[Pair, float] = field(default_factory=dict)
 
 
 Search = Callable[[Problem], Found]

@@ -4,7 +4,7 @@ import pytest
 
 from comparisons.graph_models import MODELS
 from dagsdr_plugin import discover
-from dagsdr_plugin.harness.scores import score
+from dagsdr_plugin.graph.scores import score
 
 PAIRS = {
     "additive": lambda x, rng: np.cos(2 * x) + 0.6 * rng.normal(size=len(x)),

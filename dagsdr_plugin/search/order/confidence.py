@@ -23,18 +23,22 @@ from .ordering import Fit, Ordering, Parents
 from .rivals import margins
 from .scores import Scores
 from .starts import from_start
-from .terms import BANDWIDTH
+from .terms import BANDWIDTH, DISCRETE_LEVELS, Terms
 
+# An arrow is drawn from this confidence. One that the data do not favour gets at most the second.
+SURE, UNSURE = 0.7, 0.69
 # Misfit is sought in so many functions of a node's noise, and of each parent.
 MISFIT_FUNCTIONS = 4
 # It is counted a row, as if there were this many more rows: on few rows most of it is chance.
 MISFIT_ROWS = 500
 # A margin under the first figure is a tie, and one over the second says no more.
 TIE, LARGEST_MARGIN = 1.0, 1000.0
-# A column is coarse if it has fewer distinct values than this, and than half of its rows.
-COARSE_LEVELS = 300
+# A quantity is coarse if it has fewer distinct values than the first figure, and than half of its
+# rows. A table is wholly coarse when the second figure's share of its quantities are.
+COARSE_LEVELS, COARSE_SHARE = 300, 0.3
 # A fit's gain a row counts within these bounds.
-LEAST_GAIN, MOST_GAIN = 0.02, 2.7
+GAIN_BOUNDS = (0.05, 2.7)
+LARGEST_BLANKET = 12
 
 
 class Signs(NamedTuple):
@@ -49,7 +53,10 @@ class Signs(NamedTuple):
         continuous nodes leave, as a mean chi-square a row.
     root : 1 if the cause has no parents.
     finer : tanh log of the effect's number of distinct values over the cause's.
-    explained : the log of the gain a row that the effect has from all of its parents.
+    lumpier : the share of the effect's rows on its commonest value, less the cause's.
+    explained : the log of the gain a row that the effect has from its parents.
+    central : the same from its whole Markov blanket, less the cause's. Effects tend to be more
+        predictable than causes (Reisach and others, NeurIPS 2023).
     """
 
     constant: float
@@ -58,13 +65,15 @@ class Signs(NamedTuple):
     misfit: float
     root: float
     finer: float
+    lumpier: float
     explained: float
+    central: float
 
 
-# The coefficients for a table with no coarse column, and for one with no other kind. Where values
-# are counts, scales and rounded readings, a likelihood ratio has proved to say much less.
-FINE = Signs(-0.6, 0.9, 1.0, -1.3, 0.6, 0.0, 0.0)
-COARSE = Signs(-1.4, 0.3, 0.55, 0.0, 1.6, 0.5, 0.4)
+# The coefficients fitted on simulations, and those fitted on real tables. The second serve coarse
+# tables, of counts, scales and rounded readings, where a likelihood ratio has proved to say little.
+FINE = Signs(-0.7, 0.85, 1.1, -0.7, 0.55, 0, 0, 0, 0)
+COARSE = Signs(-0.1, 0.12, 0.35, 0, 0.7, 1.0, 1.1, 0.3, 0.4)
 
 
 class Weighed(NamedTuple):
@@ -74,7 +83,7 @@ class Weighed(NamedTuple):
     ----------
     compelled : whether the DAG's colliders or the knowledge imply it, whatever the noise.
     tied : whether nothing in the data can tell it from its reverse.
-    coarse : the share of the table's columns that are coarse.
+    coarse : how coarse the table is, from 0 to 1.
     """
 
     margin: float
@@ -86,7 +95,13 @@ class Weighed(NamedTuple):
     @property
     def confidence(self) -> float:
         fine, coarse = np.dot([FINE, COARSE], self.signs)
-        return 0.5 if self.tied else 1 / (1 + exp(-fine - self.coarse * (coarse - fine)))
+        log_odds = (1 - self.coarse) * (0 if self.tied else fine) + self.coarse * coarse
+        return 1 / (1 + exp(-log_odds))
+
+
+def chances(confidence: float, tied: bool) -> tuple[float, float]:
+    """Return the confidence to give an arrow of the best DAG, and its reverse."""
+    return min(confidence, UNSURE) if tied else confidence, min(1 - confidence, UNSURE)
 
 
 def weigh_arrows(scores: Scores, ordering: Ordering) -> dict[Pair, Weighed]:
@@ -101,36 +116,55 @@ def weigh_arrows(scores: Scores, ordering: Ordering) -> dict[Pair, Weighed]:
         if continuous[j] and fit.parents
     ]
     misfit = log1p(100 * max(fmean(misfits or [0]), 0) / (terms.n + MISFIT_ROWS))
-    coarse = _coarse_share(scores, ordering.knowledge)
+    coarse = _coarseness(terms, ordering.knowledge)
     implied = implied_graph(ordering.arrows(), len(fits), ordering.knowledge)
     line = _linear_search(scores, ordering.knowledge)
     linear = implied_graph(line.arrows(), len(fits), ordering.knowledge)
+    central = [_log_gain(cost, terms.n) for cost in _blanket_costs(scores, ordering)]
     weighed = {}
     for (a, b), margin in found.items():
+        compelled = b in implied.children[a]
+        # Between discrete columns the noise has no shape that could tell cause from effect.
+        tied = margin < TIE or not (compelled or continuous[a] or continuous[b])
         signs = Signs(
             constant=1.0,
-            margin=log1p(min(max(margin, 0), LARGEST_MARGIN)),
+            margin=0.0 if tied else log1p(min(margin, LARGEST_MARGIN)),
             linear=(b in linear.children[a]) - (a in linear.children[b]),
             misfit=misfit,
             root=not fits[a].parents,
             finer=tanh(log(terms.distinct[b] / terms.distinct[a])),
-            explained=log(min(max(-fits[b].cost / terms.n, 0) + LEAST_GAIN, MOST_GAIN)),
+            lumpier=terms.largest_share[b] - terms.largest_share[a],
+            explained=_log_gain(fits[b].cost, terms.n),
+            central=central[b] - central[a],
         )
-        compelled = b in implied.children[a]
-        # Between discrete columns the noise has no shape that could tell cause from effect.
-        tied = margin < TIE or not (compelled or continuous[a] or continuous[b])
         weighed[a, b] = Weighed(margin, signs, compelled, tied, coarse)
     return weighed
 
 
-def _coarse_share(scores: Scores, knowledge: Knowledge) -> float:
-    """Return the share of coarse columns; 0 if all are discrete, for then tables fit exactly."""
-    terms = scores.terms
-    nodes = [j for j in range(len(terms.children)) if j not in knowledge.exogenous]
-    if not any(terms.children[j].continuous for j in nodes):
-        return 0.0
-    limits = (min(COARSE_LEVELS, len(terms.children[j].rows) / 2) for j in nodes)
-    return fmean(terms.distinct[j] < limit for j, limit in zip(nodes, limits, strict=True))
+def _coarseness(terms: Terms, knowledge: Knowledge) -> float:
+    """Return how coarsely a table records its quantities: its ordered columns of many values."""
+    coarse = [
+        not child.continuous or terms.distinct[j] < min(COARSE_LEVELS, len(child.rows) / 2)
+        for j, child in enumerate(terms.children)
+        if terms.distinct[j] > DISCRETE_LEVELS and not child.categorical
+        if j not in knowledge.exogenous
+    ]
+    return min(fmean(coarse or [0]) / COARSE_SHARE, 1.0)
+
+
+def _blanket_costs(scores: Scores, ordering: Ordering) -> list[float]:
+    """Return each node's quick cost given its parents, its children and their other parents."""
+    blankets = ordering.parents
+    for child, parents in enumerate(ordering.parents):
+        for parent in parents:
+            blankets[parent] |= parents - {parent} | {child}
+    # A hub's blanket is cut short, since time grows with the cube of its size.
+    cut = (frozenset(sorted(blanket)[:LARGEST_BLANKET]) for blanket in blankets)
+    return [scores.additive(node, blanket).cost for node, blanket in enumerate(cut)]
+
+
+def _log_gain(cost: float, n: int) -> float:
+    return log(min(max(-cost / n, 0) + GAIN_BOUNDS[0], GAIN_BOUNDS[1]))
 
 
 def implied_graph(arrows: list[Pair], size: int, knowledge: Knowledge) -> Graph:

@@ -7,7 +7,7 @@ from ...graph.graphs import Graph, Mark, Pair, nearest_dag
 from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support, Tested
 from .additive import Additive
 from .checks import Checks, adding_level
-from .confidence import implied_graph, weigh_arrows
+from .confidence import SURE, chances, implied_graph, weigh_arrows
 from .drawing import CERTAIN, best_drawing
 from .ordering import Ordering
 from .rivals import improve
@@ -20,8 +20,6 @@ from .terms import Terms
 SCORE_ROWS, SCAN_VALUES = 5_000, 4_000_000
 # The search starts from so many orders. Further ones seldom find a better DAG.
 STARTS = 2
-# An arrow is drawn from this confidence.
-SURE = 0.7
 
 
 def order_search(problem: Problem) -> Found:
@@ -88,10 +86,12 @@ def _drawn(
     for (a, b), arrow in weighed.items():
         dag.join(a, b, Mark.TAIL, Mark.HEAD)
         if knowledge.allows(b, a):
-            chance = arrow.confidence if problem.refine or arrow.compelled else 0.5
+            chance, reverse = chances(
+                arrow.confidence, arrow.tied or not (problem.refine or arrow.compelled)
+            )
             support[a, b] = Support(TESTS if arrow.compelled else NOISE_MODEL, arrow.margin, chance)
-            support[b, a] = Support(NOISE_MODEL, -arrow.margin, 1 - chance)
-            worth[a, b], worth[b, a] = chance - SURE, 1 - chance - SURE
+            support[b, a] = Support(NOISE_MODEL, -arrow.margin, reverse)
+            worth[a, b], worth[b, a] = chance - SURE, reverse - SURE
         else:
             support[a, b] = Support(KNOWLEDGE, inf, 1.0)
             worth[a, b], worth[b, a] = CERTAIN, -CERTAIN
@@ -101,5 +101,4 @@ def _drawn(
     for (a, b), reason in drawn.items():
         if reason.basis == NOISE_MODEL and (b in implied.children[a] or not problem.refine):
             drawn[a, b] = reason._replace(basis=TESTS)
-    chances = {e: 1.0 if worth[e] == CERTAIN else arrow.confidence for e, arrow in weighed.items()}
-    return Found(graph, tests, drawn, dag, chances)
+    return Found(graph, tests, drawn, dag)

@@ -66,7 +66,7 @@ class Terms:
     functions : column j's are rows ``starts[j]`` to ``starts[j + 1]``, and are orthonormal.
     unordered : whether a column's functions enter all together, as a category's do.
     bounded : shape (p, 2, n). A slope and a bend of each column, with unit variance.
-    distinct : each column's number of distinct values.
+    distinct, largest_share : each column's number of values, and its commonest one's share.
     levels : a discrete column's level in each row. ``n_levels[j]`` marks a missing value.
     """
 
@@ -75,7 +75,7 @@ class Terms:
         rows = np.arange(self.n) * table.n_rows // self.n
         self.bounded, self.levels = np.zeros((size, 2, self.n)), np.zeros((size, self.n), np.uint8)
         self.n_levels, self.unordered = np.zeros(size, int), np.zeros(size, bool)
-        self.distinct = np.ones(size, int)
+        self.distinct, self.largest_share = np.ones(size, int), np.ones(size)
         self.children: list[Child] = []
         self._count = min(FUNCTIONS, max(GRAM_SIDE // max(size, 1), 2))
         blocks = [self._add(j, table.values[j, rows], table.categorical[j]) for j in range(size)]
@@ -104,6 +104,7 @@ class Terms:
             return np.empty((0, self.n))
         column = Column(values, categorical)
         self.unordered[j], self.distinct[j] = column.categorical, column.n_levels
+        self.largest_share[j] = column.largest_share
         if column.categorical:
             level = _by_frequency(column)
             functions = responses = _contrasts(level)
