@@ -1,6 +1,7 @@
 """How often ``check_graph`` rejects a true graph, and how often it names a removed edge first.
 
-Run ``python -m comparisons.checking``. The choice of conditioning sets was made on seeds from 1000.
+Run ``python -m comparisons.checking``, or name some of the settings by number, from 0. The choice
+of conditioning sets was made on seeds from 1000.
 """
 
 import sys
@@ -16,7 +17,7 @@ from .families import FAMILIES, FRESH, draw
 
 LEVEL = 0.05
 # Rows, columns, neighbours, hidden columns, and graphs for each model.
-SETTINGS = [(200, 6, 2, 0, 25), (1000, 10, 3, 0, 25), (1000, 12, 3, 2, 10), (5000, 20, 4, 0, 3)]
+SETTINGS = [(200, 6, 2, 0, 25), (1000, 10, 3, 0, 20), (1000, 12, 3, 2, 10), (3000, 20, 4, 0, 4)]
 MODELS = [*FAMILIES, *FRESH, "cos", "mixed"]
 
 
@@ -51,20 +52,22 @@ def summary(results, by):
     return shares.map("{:.1%}".format).assign(graphs=results.groupby(by, sort=False).size())
 
 
-def main():
-    rows = []
-    for n, p, neighbours, hidden, graphs in SETTINGS:
+def main(chosen):
+    path = RESULTS / "checking.csv"
+    results = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["setting"])
+    for n, p, neighbours, hidden, graphs in map(SETTINGS.__getitem__, chosen):
         setting = f"n = {n}, p = {p - hidden}" + f", {hidden} hidden" * bool(hidden)
-        for model in MODELS:
-            for seed in range(graphs):
-                row = trial(model, n, p, neighbours, hidden, seed)
-                rows.append({"setting": setting, "model": model, "seed": seed} | row)
-        print(setting, file=sys.stderr)
-    results = pd.DataFrame(rows)
-    results.to_csv(RESULTS / "checking.csv", index=False)
+        rows = [
+            {"setting": setting, "model": model, "seed": seed}
+            | trial(model, n, p, neighbours, hidden, seed)
+            for model in MODELS
+            for seed in range(graphs)
+        ]
+        results = pd.concat([results[results.setting != setting], pd.DataFrame(rows)])
+        results.to_csv(path, index=False)
     publish("checking", summary(pd.concat([results, results.assign(setting="all")]), "setting"))
     publish("checking by model", summary(results, "model"))
 
 
 if __name__ == "__main__":
-    main()
+    main(map(int, sys.argv[1:]) if sys.argv[1:] else range(len(SETTINGS)))

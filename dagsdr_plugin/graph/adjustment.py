@@ -5,11 +5,11 @@ This is the generalised adjustment criterion of Perkovic, Textor, Kalisch and Ma
 Maathuis, UAI 2017).
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from .drawn import written
-from .graphs import Graph, Mark
+from .graphs import Graph, Mark, Pair
 from .separation import separated
 
 
@@ -37,9 +37,13 @@ def adjustment_set(
             f"no adjustment set gives the effect of {names[x]!r} on {names[y]!r}: {why}"
         )
 
-    def edge(node: int) -> str:
-        a, mark, b = written(graph, x, node)
+    def edge(a: int, b: int) -> str:
+        a, mark, b = written(graph, a, b)
         return f"{names[a]} {mark} {names[b]}"
+
+    def directions(edges: Iterable[Pair]) -> str:
+        listed = ", ".join(sorted(edge(*sorted(e, key=lambda k: str(names[k]))) for e in edges))
+        return f"it depends on the direction of {listed}. Give what you know as required= or tiers="
 
     # A path of causes from x cannot pass a node that has an arrowhead at x.
     earlier = {x} | {node for node in graph.ends[x] if graph.ends[node][x] is Mark.HEAD}
@@ -47,17 +51,16 @@ def adjustment_set(
         node: _possible_effects(graph, node, earlier) for node in graph.ends[x].keys() - earlier
     }
     first_steps = sorted(node for node, reached in later.items() if y in reached)
-    if unsure := [node for node in first_steps if node not in graph.children[x]]:
-        listed = " and ".join(map(edge, unsure))
-        raise refuse(
-            f"it depends on the direction of {listed}. If you know it, search again with "
-            "required= or tiers="
-        )
+    unsure = [node for node in first_steps if node not in graph.children[x]]
+    if open_edges := [node for node in unsure if graph.ends[x][node] is not Mark.HEAD]:
+        raise refuse(directions((x, node) for node in open_edges))
     for node in first_steps:
+        if node in unsure:
+            raise refuse(f"{edge(x, node)} may stand for a hidden cause")
         if hidden and x not in tied and not _visible(graph, x, node):
-            raise refuse(f"a hidden cause may lie beside {edge(node)}")
+            raise refuse(f"a hidden cause may lie beside {edge(x, node)}")
     if y in graph.parents[x]:
-        raise refuse(f"the graph has {edge(y)}, so there is no such effect")
+        raise refuse(f"the graph has {edge(x, y)}, so there is no such effect")
 
     back_doors = [one.copy() for one in members]
     chosen, near_y = set[int](), set(members[0].parents[y])
@@ -75,7 +78,9 @@ def adjustment_set(
         return all(separated(one, x, y, given, tied) for one in back_doors)
 
     if not valid(chosen):
-        culprit = f"the edge {edge(y)}" if y in earlier else "a path that no column blocks"
+        if disputed := set(members[0].arrows()) - set(members[-1].arrows()):
+            raise refuse(directions(disputed))
+        culprit = f"the edge {edge(x, y)}" if y in earlier else "a path that no column blocks"
         raise refuse(f"they may be confounded through {culprit}")
     # Causes of y and of the mediators go last, as they make an estimate more precise (Henckel,
     # Perkovic and Maathuis, JRSS B 84, 2022).

@@ -64,7 +64,7 @@ class Drawn(NamedTuple):
         joined: dict[frozenset[Any], dict[Any, Mark]] = {}
         edges = []
         for a, mark, b in sorted(self.edges, key=lambda edge: edge[1] == BOTH):
-            if a == b:
+            if at[a] == at[b]:
                 raise ValueError(f"the graph has a cycle: {a} {mark} {b}")
             ends = dict(zip((a, b), ENDS[mark], strict=True))
             if joined.setdefault(frozenset(ends), ends) == ends:

@@ -88,9 +88,12 @@ class Record:
 
     @cached_property
     def best(self) -> Graph:
-        """The search's best DAG or, without one, some DAG or ancestral graph of the class."""
+        """The search's best DAG if that extends the graph, or else some member of the class."""
         check_acyclic(self.graph, [self.label(k) for k in range(len(self.nodes))])
-        return member(self.graph) if self.dag is None or self.hidden else self._dag
+        agrees = self._dag.pairs() == self.graph.pairs() and {*self.graph.arrows()} <= {
+            *self._dag.arrows()
+        }
+        return self._dag if agrees and not self.hidden else member(self.graph)
 
     @cached_property
     def _dag(self) -> Graph:

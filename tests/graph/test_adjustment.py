@@ -154,9 +154,9 @@ def test_a_pag_needs_a_visible_edge():
 @pytest.mark.parametrize(
     ("edges", "message"),
     [
-        ("x --- m, m --> y, w --> y", "direction of x --- m"),
+        ("x --- m, m --> y, w --> y", "direction of m --- x"),
         ("w --> x, x --- y", "direction of x --- y"),
-        ("x o-> y, w o-> y", "direction of x o-> y"),
+        ("x o-> y, w o-> y", "x o-> y may stand for a hidden cause"),
         ("y --> x, w --> x", "has y --> x"),
         ("x <-> y", "confounded through the edge x <-> y"),
     ],

@@ -1,6 +1,7 @@
 """Where the boxes and edges of a picture go, in inches, with y downwards."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from .layers import Layers, ranks
 # Clear space beside a box and beside a passing edge; between edges' ends on a box, which fits an
 # arrowhead; and between unconnected parts.
 BOX_GAP, EDGE_GAP, PORT_GAP, PART_GAP = 0.07, 0.055, 0.1, 0.3
+# The gaps beside boxes and edges are this much wider if the picture still fits a page.
+ROOMY = 1.8
 # The space between layers is this, plus a share of the furthest that an edge goes sideways in it.
 LAYER_GAP, SLOPE = 0.36, 0.13
 # Rounds in which each layer moves towards its neighbours.
@@ -68,18 +71,27 @@ def lay_out(
         arrows, lines = ([pairs[k] for k in inside if directed[k] == way] for way in (True, False))
         rank = ranks(len(nodes), arrows, lines, tiers if len(tiers) > 1 else ())
         parts.append(_Part(nodes, inside, Layers(rank, list(pairs.values()))))
-    options = [_packed(parts, sizes, edges, beside, axis) for axis in (1, 0)]
+    options = []
+    for spread, axis in product((ROOMY, 1), (1, 0)):
+        options.append(_packed(parts, sizes, edges, beside, axis, spread))
+        if (options[-1].extent <= PAGE).all():
+            break
     return min(options, key=lambda option: max(1, *option.extent / PAGE))
 
 
 def _packed(
-    parts: Sequence[_Part], sizes: Floats, edges: Sequence[Pair], beside: Floats, axis: int
+    parts: Sequence[_Part],
+    sizes: Floats,
+    edges: Sequence[Pair],
+    beside: Floats,
+    axis: int,
+    spread: float,
 ) -> Layout:
     """Lay out each part, and put each in turn where it makes the whole least larger."""
     whole = Layout(np.zeros(sizes.shape), sizes.copy(), [np.zeros((0, 2))] * len(edges), axis)
     taken = np.zeros((0, 4))
     for nodes, inside, layers in parts:
-        part = _placed(layers, sizes[nodes], beside[nodes], axis)
+        part = _placed(layers, sizes[nodes], beside[nodes], axis, spread)
         room = part.extent + PART_GAP + beside[nodes].max() * np.eye(2)[1 - axis]
         corners = np.vstack(
             [
@@ -105,14 +117,14 @@ def _packed(
     return whole
 
 
-def _placed(layers: Layers, sizes: Floats, beside: Floats, axis: int) -> Layout:
+def _placed(layers: Layers, sizes: Floats, beside: Floats, axis: int, spread: float) -> Layout:
     """Lay out one part. Here coordinates are (across, along) the flow, until the last line."""
     turn = slice(None, None, 1 if axis else -1)
     count, rank = len(sizes), np.array(layers.rank)
     ports = [max(len(layers.before[k]), len(layers.after[k])) for k in range(count)]
     breadth = np.maximum(sizes[:, turn][:, 0], PORT_GAP * np.array(ports))
-    room = np.full(len(rank), 2 * EDGE_GAP)
-    room[:count] = breadth + 2 * BOX_GAP + beside
+    room = np.full(len(rank), 2 * EDGE_GAP * spread)
+    room[:count] = breadth + 2 * BOX_GAP * spread + beside
     across = _across(layers, room, count)
     depth, gap = np.zeros((2, len(layers.rows)))
     np.maximum.at(depth, rank[:count], sizes[:, turn][:, 1])

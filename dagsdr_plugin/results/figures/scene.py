@@ -38,16 +38,20 @@ from .sketch import (
     Sketch,
 )
 
+# Half of each arrowhead's outline from its tip, as (along, across) in lengths of a plain head.
+PLAIN_HEAD = ((0, 0), (1, 0.36), (1, 0))
+BARBED_HEAD = ((0, 0), (1.1, 0.42), (0.65, 0))
+DOUBLE_HEAD = ((0, 0), (0.8, 0.36), (0.8, 0.1), (1.4, 0.36), (1.4, 0))
 # By kind of link: its legend, its colour (Okabe and Ito's, safe for the colour-blind), its dash,
-# and how deep the notch in its head is. So colour is never the only difference.
+# and its head. So colour is never the only difference.
 LINKS = {
-    TESTS: ("arrow from independence tests", INK, "solid", 0.0),
-    NOISE_MODEL: ("arrow from the noise model", "#0072b2", "solid", 0.4),
-    KNOWLEDGE: ("arrow from knowledge", "#d55e00", "solid", -0.45),
-    LAGGED: ("effect after the lags shown", "#009e73", "solid", 0.0),
-    MISSING: ("edge that seems to be missing", "#d55e00", "dashed", 0.0),
-    UNSUPPORTED: ("edge without support in the data", "#0072b2", "dotted", 0.0),
-    "": ("cause to effect", INK, "solid", 0.0),
+    TESTS: ("arrow from independence tests", INK, "solid", PLAIN_HEAD),
+    NOISE_MODEL: ("arrow from the noise model", "#0072b2", "solid", BARBED_HEAD),
+    KNOWLEDGE: ("arrow from knowledge", "#d55e00", "solid", DOUBLE_HEAD),
+    LAGGED: ("effect after the lags shown", "#009e73", "solid", PLAIN_HEAD),
+    MISSING: ("edge that seems to be missing", "#d55e00", "dashed", PLAIN_HEAD),
+    UNSUPPORTED: ("edge without support in the data", "#0072b2", "dotted", PLAIN_HEAD),
+    "": ("cause to effect", INK, "solid", PLAIN_HEAD),
 }
 MARKS = {
     LINE: "direction unknown",
@@ -150,7 +154,7 @@ def _band(
 
 def _link(picture: Scene, link: Link, path: Floats) -> None:
     """Draw a line, cut short where a head or a circle takes its place."""
-    _, colour, dash, notch = LINKS[link.kind]
+    _, colour, dash, head = LINKS[link.kind]
     if link.mark != ARROW and link.kind in (TESTS, ""):
         colour = GREY if link.mark == LINE else INK
     if link.unsure:
@@ -167,10 +171,12 @@ def _link(picture: Scene, link: Link, path: Floats) -> None:
             if mark is Mark.CIRCLE:
                 picture.shapes.append(Shape(circle(tip + along / 2, length / 2), "#ffffff", colour))
             else:
-                wing = along[::-1] * (-0.36, 0.36)
-                head = tip + np.array([0 * tip, along + wing, along * (1 - notch), along - wing])
-                picture.shapes.append(Shape(head, "#ffffff" if link.unsure else colour, colour))
-            path = _cut(path, length * (0.95 - max(notch, 0) * (mark is Mark.HEAD)))
+                half = np.array(head)
+                outline = np.vstack([half, half[:0:-1] * (1, -1)])
+                points = tip + outline @ [along, along[::-1] * (-1, 1)]
+                picture.shapes.append(Shape(points, "#ffffff" if link.unsure else colour, colour))
+                length *= head[-1][0]
+            path = _cut(path, 0.95 * length)
         path = path[::-1]
     picture.lines.append(Line(path, colour, width, dash, link.rows))
 

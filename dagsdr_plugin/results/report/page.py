@@ -130,7 +130,7 @@ def _heading(name: Any) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return "" if isnan(value) else f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.2f}"
+        return "" if isnan(value) else f"{value:.2g}" if abs(value) < 0.01 else f"{value:.2f}"
     return text(", ".join(map(str, value)) if isinstance(value, tuple) else value)
 
 
