@@ -2,7 +2,7 @@
 
     python -m comparisons.level_power [--tables FOLDER] [--n-jobs 2]
 
-FOLDER holds sachs.tsv, auto_mpg.tsv and airfoil.tsv, whose columns become conditioning sets.
+FOLDER holds the tables that `real_nulls` names, whose columns become conditioning sets.
 Rates already in results/level_power.csv are kept; delete a test's rows to run it again.
 """
 
@@ -18,6 +18,7 @@ from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
 from comparisons.common import RESULTS, publish, save_figure
+from comparisons.real_nulls import real_nulls
 from comparisons.scenarios import ALTERNATIVES, NULLS, from_table
 from dagsdr_plugin import ci_test
 from dagsdr_plugin.data.table import Table
@@ -26,13 +27,13 @@ ALPHAS = (0.05, 0.01, 0.001)
 OURS = "dagsdr"
 # Repeats by test and size. The peers take the first data sets of the same sequence.
 LEVEL = {
-    OURS: {100: 1000, 200: 1000, 1000: 1000, 5000: 1000, 50_000: 100},
+    OURS: {200: 400, 1000: 200, 5000: 100, 100: 200, 50_000: 10},
     "KCI": {200: 200},
     "RCIT": {200: 200, 1000: 200},
     "paper": {200: 200},
 }
-# The hard and fresh nulls cost up to 0.1 s a repeat at n = 5,000.
-LONG_REPEATS = 300
+# These groups are run for these tests and sizes only.
+LIMITED_GROUPS, LIMITED = ("correlated", "real"), {OURS: (200, 1000, 5000), "RCIT": (200,)}
 POWER = {OURS: 1000, "KCI": 400, "RCIT": 400, "paper": 400}
 REAL_COLUMNS = {"sachs": [0, 3, 7], "auto_mpg": [2, 3, 4], "airfoil": [0, 1, 4]}
 KEYS = ["kind", "group", "scenario", "n", "test"]
@@ -56,7 +57,8 @@ def rates(key, model, repeats):
     with warnings.catch_warnings(action="ignore"):
         found = pd.Series([pvalue(test, *model(rng, n)) for _ in range(repeats)]).dropna()
     row = dict(zip(KEYS, key, strict=True)) | {"repeats": len(found)}
-    return row | {str(alpha): round((found < alpha).mean(), 4) for alpha in ALPHAS}
+    row |= {str(alpha): round((found < alpha).mean(), 4) for alpha in ALPHAS}
+    return row | {"smallest": float(f"{found.min():.1e}")}
 
 
 def jobs(tables):
@@ -64,6 +66,8 @@ def jobs(tables):
     for name, columns in REAL_COLUMNS.items() if tables else ():
         values = pd.read_csv(tables / f"{name}.tsv", sep="\t").to_numpy()[:, columns]
         nulls["hard"][f"S from {name}"] = from_table(values)
+    if tables:
+        nulls["real"] = real_nulls(tables)
     for kind, groups, plan in (
         ("power", ALTERNATIVES, {test: {200: repeats} for test, repeats in POWER.items()}),
         ("level", nulls, LEVEL),
@@ -71,31 +75,33 @@ def jobs(tables):
         for test, sizes in plan.items():
             for n, repeats in sizes.items():
                 for group, models in groups.items():
-                    for name, model in models.items():
-                        fewer = n == 5000 and group != "reference"
-                        yield (
-                            (kind, group, name, n, test),
-                            model,
-                            LONG_REPEATS if fewer else repeats,
-                        )
+                    if group not in LIMITED_GROUPS or n in LIMITED.get(test, ()):
+                        for name, model in models.items():
+                            yield (kind, group, name, n, test), model, repeats
 
 
 def report(results):
     level, power = (results[results.kind == kind] for kind in ("level", "power"))
-    level = level.assign(column=level.test + ", " + level.n.astype(str))
-    for group, rows in level.groupby("group"):
+    ours = level[(level.test == OURS) & level.n.between(200, 5000)]
+    shown = level[level.n < 50_000].sort_values("n", kind="stable")
+    shown = shown.sort_values("test", key=lambda tests: tests != OURS, kind="stable")
+    shown = shown.assign(column=shown.test + ", " + shown.n.astype(str))
+    for group, rows in shown.groupby("group"):
         table = rows.pivot_table("0.05", "scenario", "column", sort=False)
         table.loc["**mean**"] = table.mean()
-        publish(f"level {group}", table.map("{:.3f}".format))
-    ours = level[level.test == OURS].groupby(["group", "n"], sort=False)
-    summary = ours.agg(**{
+        smallest = ours[ours.group == group].groupby("scenario").smallest.min()
+        table = table.map("{:.3f}".format).assign(**{"smallest p": smallest.map("{:.0e}".format)})
+        publish(f"level {group}", table)
+    summary = level[level.test == OURS].groupby(["group", "n"]).agg(**{
         "mean at 0.05": ("0.05", "mean"), "worst at 0.05": ("0.05", "max"),
-        "worst at 0.01": ("0.01", "max"), "pooled at 0.001": ("0.001", "mean"),
+        "mean at 0.01": ("0.01", "mean"), "worst at 0.01": ("0.01", "max"),
+        "pooled at 0.001": ("0.001", "mean"), "smallest p": ("smallest", "min"),
     })  # fmt: skip
-    publish(
-        "level summary",
-        summary.sort_index(level=0, ascending=[False], sort_remaining=False).round(4),
-    )
+    smallest = summary["smallest p"].map("{:.0e}".format)
+    summary = summary.round(4).assign(**{"smallest p": smallest})
+    publish("level summary", summary.loc[list(dict.fromkeys(level.group))])
+    means = power.pivot_table("0.05", "group", "test", sort=False)
+    publish("power summary", means.map("{:.3f}".format))
     for group, rows in power.groupby("group"):
         table = rows.pivot_table("0.05", "scenario", "test", sort=False)
         table.loc["**mean**"] = table.mean()
@@ -103,8 +109,9 @@ def report(results):
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     titles = ("True nulls rejected (should be 0.05)", "Alternatives detected")
     for ax, rows, title in zip(figure.subplots(1, 2), (level, power), titles, strict=True):
+        everyone = ~rows.group.isin(LIMITED_GROUPS)
         for k, test in enumerate(POWER):
-            values = rows.loc[(rows.test == test) & (rows.n == 200), "0.05"]
+            values = rows.loc[(rows.test == test) & (rows.n == 200) & everyone, "0.05"]
             ax.plot(values, k + np.linspace(-0.25, 0.25, len(values)), "o", ms=3.5, alpha=0.7)
         ax.set(yticks=range(len(POWER)), yticklabels=list(POWER), xlim=(-0.02, 1.02), title=title)
         ax.set_xlabel("rate at alpha 0.05, n = 200; a dot for each model")

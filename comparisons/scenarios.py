@@ -1,7 +1,7 @@
 """Null and alternative models. Each maps a random generator and a size to (x, y, z).
 
-The `reference` and `hard` groups were in view while the test was designed, on other seeds.
-The `fresh` groups were written later, and nothing was tuned to them.
+All were in view while the test was designed, on other seeds. No constant was chosen for a model
+of the `fresh` groups.
 """
 
 import numpy as np

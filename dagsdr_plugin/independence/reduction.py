@@ -183,7 +183,7 @@ def _regress_number(column: Column, selection: Selection) -> _Regressed | None:
         shape = features_of(scores, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES)
         return _Regressed((design.fit(shape), design.fit(own)), np.empty((0, design.n)))
     both, predictors = _mean_with_link(column, selection)
-    if is_rounding_error(column, both.residuals[RAW], design.n - design.size):
+    if is_rounding_error(column, both.residuals[RAW], design.n - design.size, selection.rough):
         return None
     scale = better_scale(column, both)
     explained, residual = both.coordinates[scale, 1:], both.residuals[scale]

@@ -13,8 +13,6 @@ from .factors import Factors
 from .jumps import scan_jumps
 from .scans import ENTRY_GAIN, POOLED_Z, Proposal, Residuals, best_run
 
-# Functions added beyond the last that paid, to undersmooth.
-SPARE_FUNCTIONS = 2
 # A jump goes before the smooth terms that would imitate it, if it has this share of their gain.
 JUMP_SHARE = 0.4
 # A run this long marks a rough function. It is doubled, for harmonics too weak to be seen.
@@ -85,8 +83,8 @@ class Curves:
             take = partial(self._take_jumps, factors, by, f, levels)
             return [Proposal(max(jump, gain), involved, False, take, levels[0])], excess
         if gain > entry:
-            spare = length if length >= ROUGH_RUN and gain > residuals.material else SPARE_FUNCTIONS
-            take = partial(self._take_run, factors, by, f, length + spare, levels)
+            times = 2 if length >= ROUGH_RUN and gain > residuals.material else 1
+            take = partial(self._take_run, factors, by, f, times * length, levels)
             return [Proposal(gain, involved, by != ALONE or length >= ROUGH_RUN, take)], excess
         return [], excess
 

@@ -16,9 +16,9 @@ from .splines import Basis
 # (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
 # selected still add up to a bias when both variables share them.
 CORE_DEGREES = ((0, 1), (5, 2), (80, 4))
-# Time grows with the square of the terms, so a design adds at most so many to the core, or the
-# second number for each column if that is more.
-MAX_TERMS, TERMS_PER_COLUMN = 45, 5
+# Time grows with the square of the terms, so a design adds at most so many to the core, and
+# a few more for each column that a set has beyond ``MANY_COLUMNS``.
+MAX_TERMS, TERMS_PER_COLUMN, MANY_COLUMNS = 45, 12, 10
 # Where most rows have one value, each further term needs this many of the others.
 EVENTS_PER_TERM = 4
 # New terms that magnify rounding errors' variance this much are orthogonalised a second time.
@@ -50,16 +50,17 @@ class ConditioningSet:
 
     Attributes
     ----------
-    core : the orthonormal terms that every fit has: the constant, and ``counts`` of each basis.
+    core : the orthonormal terms that every fit has: the constant, and ``counts`` per factor.
     freedom : one minus each row's leverage on the core.
     linear : the columns that are numbers or binary, centred and of unit length.
+    factors : the columns, then their contrasts.
+    parents : for each contrast's factor, that of the column whose residual it is.
     """
 
     def __init__(self, bases: Sequence[Basis], n: int) -> None:
         self.bases, self.n = list(bases), n
         degree = max(degree for rows, degree in CORE_DEGREES if n >= rows * len(bases))
         self.counts = [basis.count(degree) for basis in bases]
-        self.ones = np.ones(n)
         columns = factors_of(bases, n)
         self.linear = columns.all_linear()
         scalar = [f for f in range(len(bases)) if columns.scalar[f]]
@@ -73,8 +74,8 @@ class ConditioningSet:
             else bases[f].functions(0, count)
             for f, count in enumerate(self.counts)
         ]
-        self.core = whiten(np.concatenate([self.ones[None], *terms]))
-        self.freedom = _less_leverage(self.ones, self.core)
+        self.core = whiten(np.concatenate([np.ones((1, n)), *terms]))
+        self.freedom = _less_leverage(np.ones(n), self.core)
 
     @property
     def nbytes(self) -> int:
@@ -94,7 +95,7 @@ class Design:
     def __init__(self, given: ConditioningSet, response: Column) -> None:
         self.given, self.n = given, given.n
         self.terms, self.freedom = given.core, given.freedom
-        most = max(MAX_TERMS, TERMS_PER_COLUMN * len(given.bases))
+        most = MAX_TERMS + TERMS_PER_COLUMN * max(len(given.bases) - MANY_COLUMNS, 0)
         if response.largest_share > 0.5:
             most = min(most, round(self.n * (1 - response.largest_share)) // EVENTS_PER_TERM)
         # A fit leaves at least half of the rows' degrees of freedom to the test.

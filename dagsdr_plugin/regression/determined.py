@@ -11,6 +11,8 @@ from .columns import Column
 
 # A residual under this, in interquartile ranges, is the error of floating-point arithmetic.
 ARITHMETIC_ERROR = 1e-8
+# A fit that was still finding terms, and leaves less than this, has met no noise.
+APPROXIMATION_ERROR = 1.5e-3
 # Rounding m numbers to a unit leaves a standard deviation of sqrt(m / 12) units: this is m = 9.
 ROUNDING_UNITS = 0.87
 # A unit over this share of the interquartile range, as of a count, is not taken for rounding.
@@ -45,10 +47,10 @@ def is_function_of(column: Column, given: Sequence[Column]) -> bool:
     return most >= max(REPEATS, n * (1 - column.largest_share) / 2)
 
 
-def is_rounding_error(column: Column, residual: Floats, freedom: int) -> bool:
-    """Tell whether a residual of the column's values is within their last recorded digit."""
+def is_rounding_error(column: Column, residual: Floats, freedom: int, rough: bool) -> bool:
+    """Tell whether a residual of the column's values is only rounding, or a ``rough`` fit's error."""
     deviation = sqrt(residual.dot(residual) / max(freedom, 1))
-    if deviation < ARITHMETIC_ERROR:
+    if deviation < (APPROXIMATION_ERROR if rough else ARITHMETIC_ERROR):
         return True
     if deviation > ROUNDING_UNITS * FINE_UNIT:
         return False

@@ -14,14 +14,17 @@ REPLICATES = 3
 # Overlapping neighbourhoods correlate the rows. In 1 to 5 dimensions the variance of a sum of
 # products grows by 1.29 and not 7 / 6, as if each row's leverage were this many times larger.
 OVERLAP = 1.55
-TRIM, TP = 1.0, 1
+# Far neighbours leave the most bias. A row whose last neighbour is more than this many times the
+# mean distance away is weighed down in proportion. The weights depend on S alone.
+ISOLATED = 1.0
 
 
 @compiled
 def _pool(points: Floats, nearest: Ints, counts: Ints) -> tuple[Floats, Floats]:
-    """Let points join, nearest first, until they hold enough rows, and return those numbers.
+    """Let points join, nearest first, until they hold enough rows.
 
-    A place in ``nearest`` that is not needed gets a point beyond the last, which has no rows.
+    Return those numbers, and the last point's distance. A place in ``nearest`` that is not needed
+    is overwritten with a point beyond the last, which has no rows.
     """
     pooled, distances = np.zeros(len(nearest)), np.zeros(len(nearest))
     for k in range(len(nearest)):
@@ -34,11 +37,13 @@ def _pool(points: Floats, nearest: Ints, counts: Ints) -> tuple[Floats, Floats]:
                 pooled[k] += counts[last]
         for d in range(len(points)):
             distances[k] += (points[d, k] - points[d, last]) ** 2
-    return pooled, distances
+    return pooled, np.sqrt(distances)
 
 
 @compiled
-def _centred(features: Floats, point: Ints, nearest: Ints, pooled: Floats) -> Floats:
+def _centred(
+    features: Floats, point: Ints, nearest: Ints, pooled: Floats, weights: Floats
+) -> Floats:
     out = np.empty(features.shape)
     for t in range(len(features)):
         sums, totals = np.zeros(len(nearest) + 1), np.empty(len(nearest))
@@ -51,7 +56,7 @@ def _centred(features: Floats, point: Ints, nearest: Ints, pooled: Floats) -> Fl
             totals[k] = total
         for a in range(len(point)):
             others = totals[np.uint64(point[a])] - features[t, a]
-            out[t, a] = features[t, a] - others / max(pooled[a] - 1, 1.0)
+            out[t, a] = weights[a] * (features[t, a] - others / max(pooled[a] - 1, 1.0))
     return out
 
 
@@ -59,7 +64,7 @@ class Neighbourhoods:
     """Each row's six nearest other rows, by the weighted normal scores of some columns.
 
     Rows that coincide form one point, so their order cannot matter. ``leverage`` is the share of
-    each row's freedom that centring takes.
+    each row's freedom that centring takes, and ``weights`` are under 1 for isolated rows.
     """
 
     def __init__(self, columns: Sequence[tuple[Column, float]]) -> None:
@@ -71,15 +76,15 @@ class Neighbourhoods:
         one_each[self._point] = np.arange(len(self._point))
         self._nearest = nearest_points(points := rows.take(one_each, axis=1))
         pooled, distances = _pool(points, self._nearest, counts)
-        usual = TRIM * np.sqrt(distances).dot(counts) / len(key) + 1e-300
-        self._weights = (np.minimum(usual / (np.sqrt(distances) + 1e-300), 1.0) ** TP)[self._point]
+        usual = ISOLATED * distances.dot(counts) / len(key) + 1e-300
+        self.weights: Floats = (usual / np.maximum(distances, usual))[self._point]
         self._pooled = pooled[self._point]
         overlap = np.where(counts < REPLICATES, OVERLAP, 1) * (pooled > 1)
         self.leverage: Floats = (overlap / pooled)[self._point]
 
     def centred(self, features: Floats) -> Floats:
-        """Return ``features`` less their mean over each row's neighbours."""
-        return _centred(features, self._point, self._nearest, self._pooled) * self._weights
+        """Return ``features`` less their mean over each row's neighbours, times ``weights``."""
+        return _centred(features, self._point, self._nearest, self._pooled, self.weights)
 
 
 def _coordinate(column: Column) -> Floats:

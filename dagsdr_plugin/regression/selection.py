@@ -74,6 +74,7 @@ class Selection:
         self.roughness: dict[int, float] = defaultdict(float)
         self.indexed = False
         self.material_gain = MATERIAL_GAIN * sqrt(design.n)
+        self._reserved = min(RESERVED, design.room // 4)
         self._discount = sqrt(max(design.n / LONG_TABLE, 1.0))
 
     @property
@@ -108,39 +109,44 @@ class Selection:
         return fit
 
     def step(self, fit: Fit) -> bool:
-        """Run one round, and tell whether it added any.
-
-        For one response, interactions that gain much start a search for an index first.
-        """
+        """Run one round, and tell whether it added any terms."""
         design, size, was_rough = self.design, self.design.size, self.rough
-        if design.room <= RESERVED or not (proposals := self._proposals(fit)):
+        if design.room <= self._reserved or not (found := self._proposals(fit)):
             return False
-        if not proposals[0].rough and not was_rough:  # A few plain terms often explain the rest.
-            proposals = [proposal for proposal in proposals if not proposal.rough]
-        least = max(
-            ROUND_SHARE * proposals[0].gain, was_rough * ROUGH_ENTRY * design.n / self._discount
-        )
-        tangle = 0.0
-        for gain, factors, rough, *_ in proposals:
-            if rough and (gain >= least or was_rough):
-                tangle += gain * self._discount * (len(factors) > 1)
-                for f in factors:
-                    self.roughness[f] += gain * self._discount
-        if len(fit.residuals) == 1 and self.add_index(fit, tangle, proposals[0].factors):
-            del proposals[1:]  # The index may explain them.
-        terms, room = [], design.room - RESERVED
-        for proposal in proposals:
-            if room > 0 and proposal.gain >= least:
+        best, least = found[0], ROUND_SHARE * found[0].gain
+        if was_rough:
+            least = max(least, ROUGH_ENTRY * design.n / self._discount)
+            hints = [p for p in found if p.rough]
+            chosen = [p for p in found if p.gain >= least]
+        else:  # A few plain terms often explain all the rest.
+            chosen = [p for p in found if p.gain >= least and (best.rough or not p.rough)]
+            hints = [p for p in chosen if p.rough]
+        self._note_rough(hints)
+        interactions = sum(p.gain for p in hints if len(p.factors) > 1) * self._discount
+        if len(fit.residuals) == 1 and self.add_index(fit, interactions, best.factors):
+            del chosen[1:]  # The index may explain them.
+        terms, room = [], design.room - self._reserved
+        for proposal in chosen:
+            if room > 0:
                 terms.append(proposal.take(room))
                 room -= len(terms[-1])
         design.add(*terms)
-        if (best := proposals[0]).jump is not None and len(best.factors) == 2 and not was_rough:
-            # A slope's threshold becomes a factor, to interact with a curve or another jump.
-            (f, by), new = best.factors, len(self.factors.bases)
-            step = 1.0 * (self.factors.bases[f].column.level >= best.jump)
-            self.factors = self.factors.plus([Column(step)])
-            self.products.pairs.insert(0, (by, new))
+        if room <= 0 and not self.rough:  # No later round can ask what is left.
+            self._note_rough(found)
+        if best.jump is not None and len(best.factors) == 2 and not was_rough:
+            self._add_threshold(*best.factors, best.jump)
         return design.size > size
+
+    def _note_rough(self, proposals: list[Proposal]) -> None:
+        for proposal in proposals:
+            for f in proposal.factors:
+                self.roughness[f] += proposal.gain * self._discount
+
+    def _add_threshold(self, f: int, by: int, level: int) -> None:
+        """Make the place where a slope jumps a factor, to interact with a curve or another jump."""
+        self.products.pairs.insert(0, (by, len(self.factors.bases)))
+        step = 1.0 * (self.factors.bases[f].column.level >= level)
+        self.factors = self.factors.plus([Column(step)])
 
     def _proposals(self, fit: Fit) -> list[Proposal]:
         """Return what the scans ask for, best first."""
@@ -179,7 +185,11 @@ class Selection:
         least = RELEVANT_SCORE * residual.dot(residual) / (design.n - design.size)
         terms: list[Floats] = []
         for f, count in enumerate(design.given.counts):
-            if count == 2 and factors.scalar[f] and 2 * len(terms) + 2 <= design.room - RESERVED:
+            if (
+                count == 2
+                and factors.scalar[f]
+                and 2 * len(terms) + 2 <= design.room - self._reserved
+            ):
                 scores = factors.leading[factors.up_to(f, 2)].dot(response)
                 if scores.dot(scores) > least:
                     terms.append(self.curves.take_functions(factors, ALONE, f, 2))
