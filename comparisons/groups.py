@@ -41,6 +41,10 @@ class Draw:
     def event(self, logit):
         return 1.0 * (self.rng.random(len(logit)) < expit(logit))
 
+    def visits(self):
+        """Number each group's rows."""
+        return 1.0 * np.concatenate([np.arange(size) for size in self.sizes])
+
     def series(self):
         """Return an AR(0.9) series in each group."""
         noise = self.rng.normal(size=(len(self.sizes), self.sizes.max()))
@@ -90,6 +94,7 @@ NULLS = {
         0.3, lambda d, z: np.exp(z / 2) * d(), lambda d, z, x: np.exp(z / 2) * d()
     ),
     "own slopes": given_one(0, lambda d, z: d(1) * z + d(), lambda d, z, x: d(1) * z + d()),
+    "visit and treatment": lambda d: (d.visits(), (y := d(1)), y + d(0)),
     "autoregressive": lambda d: (d.series(), d.series(), None),
     "rare events": given_one(
         0.3, lambda d, z: d.event(z + d(1) - 3), lambda d, z, x: d.event(z + d(1) - 3)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from .reduction import MEAN, Reduction
 
 # A fit has soaked up the groups' effects if it leaves fewer groups to each group-level term.
 GROUPS_PER_TERM = 4
+# Group means that vary less than this many times the error of their adjustment are equal by
+# design, as when everyone has the same visits.
+LEAST_SIGNAL = 5
 
 
 class Grouping:
@@ -46,18 +50,31 @@ class Grouping:
         return int(np.count_nonzero(np.not_equal(*ends)))
 
 
+class FixedEffects(NamedTuple):
+    """The groups' adjusted means, and the directions of their errors for rows of unit variance."""
+
+    means: Floats
+    errors: Floats
+
+
+def terms_of(reduction: Reduction) -> Floats:
+    """Return a reduction's design, which step 1 keeps for a table with groups."""
+    assert reduction.design is not None
+    return reduction.design
+
+
 def within_groups(whole: Reduction, grouping: Grouping) -> Reduction:
     """Centre a reduction in each group and fit its terms again, as a fixed-effects model does.
 
     The first fit's errors come from the groups' effects. They are the same in every group, so no
     cluster-robust variance would see them. The rows of the result are sorted by group.
     """
-    if whole.design is None:
+    if not whole.spans[MEAN, 2]:
         return whole
     sizes, n = grouping.sizes, len(grouping.order)
     # A large group counts as an average one, or a few groups would make the whole variance.
     weights = np.sqrt(np.minimum(sizes[sizes > 1].mean() / sizes, 1)).repeat(sizes)
-    terms = grouping.centred(whole.design) * weights
+    terms = grouping.centred(terms_of(whole)) * weights
     shares, directions = eigenpairs(inner(terms, terms))
     kept = shares > RANK_TOLERANCE
     terms = directions[kept] @ terms / np.sqrt(shares[kept, None])
@@ -86,44 +103,52 @@ def is_overfitted(by_row: Reduction, grouping: Grouping) -> bool:
 
     It can do so through any column that is constant in groups.
     """
-    if by_row.design is None:
+    if not by_row.spans[MEAN, 2]:
         return False
-    spent = _by_within_share(by_row.design, grouping)[3] + _beyond_design(by_row)
+    spent = _by_within_share(terms_of(by_row), grouping)[3] + _beyond_design(by_row)
     return spent * GROUPS_PER_TERM > grouping.number
 
 
 def _beyond_design(by_row: Reduction) -> int:
     """Return the degrees of freedom that step 1 took by centring rows on their neighbours."""
-    return 0 if by_row.design is None else max(int(by_row.terms.sum()) - len(by_row.design), 0)
+    return max(int(by_row.terms.sum()) - len(terms_of(by_row)), 0)
 
 
-def fixed_effects(features: Floats, design: Floats, grouping: Grouping) -> Floats:
+def fixed_effects(features: Floats, design: Floats, grouping: Grouping) -> FixedEffects:
     """Return the groups' means of features, less the fit of a design within groups."""
     shares, centred, means, first = _by_within_share(design, grouping)
     slopes = inner(grouping.centred(features), centred[first:]) / shares[first:]
-    return grouping.means(features) - slopes @ means[first:]
+    errors = means[first:] / np.sqrt(shares[first:, None])
+    return FixedEffects(grouping.means(features) - slopes @ means[first:], errors)
 
 
 def between_groups(
-    by_row: Reduction, means: Floats, chosen: Reduction, grouping: Grouping
+    by_row: Reduction, effects: FixedEffects, chosen: Reduction, grouping: Grouping
 ) -> Reduction:
-    """Remove from ``fixed_effects`` the terms ``chosen`` between groups, by weighted least squares.
+    """Remove from fixed effects the terms ``chosen`` between groups, by weighted least squares.
 
     A group's mean has variance ``tau^2 + sigma^2 / size``; the two are estimated by moments.
     """
-    if chosen.design is None or by_row.design is None:
+    if not chosen.spans[MEAN, 2]:
         return chosen
-    n, of_mean = len(grouping.order), slice(*by_row.spans[MEAN, :2])
+    n, of_mean, design = len(grouping.order), slice(*by_row.spans[MEAN, :2]), terms_of(chosen)
     noise = np.square(grouping.centred(by_row.features[of_mean])).sum() / (n - grouping.number)
-    total = np.square(_less(means[of_mean], chosen.design)).mean(axis=1).sum()
+    total, error = (
+        np.square(_less(rows, design)).sum() / grouping.number
+        for rows in (effects.means[of_mean], effects.errors)
+    )
+    if total < noise * (LEAST_SIGNAL * error + RANK_TOLERANCE):
+        return replace(chosen, spans=0 * chosen.spans)
     variances = max(total - np.mean(noise / grouping.sizes), 0) + noise / grouping.sizes + 1e-300
     weights = np.sqrt(variances.min() / variances)
-    _, _, term_means, unfitted = _by_within_share(by_row.design, grouping)
-    terms = whiten(np.r_[chosen.design, term_means[:unfitted]] * weights)
+    _, _, term_means, unfitted = _by_within_share(terms_of(by_row), grouping)
+    terms = whiten(np.r_[design, term_means[:unfitted]] * weights)
     left = 1 - _beyond_design(by_row) / n
     homogeneous = chosen.homogeneous and by_row.homogeneous
     template = replace(chosen, spans=by_row.spans, homogeneous=homogeneous)
-    return _refitted(template, means * weights, terms, left * (1 - np.square(terms).sum(axis=0)))
+    return _refitted(
+        template, effects.means * weights, terms, left * (1 - np.square(terms).sum(axis=0))
+    )
 
 
 def _less(features: Floats, terms: Floats) -> Floats:

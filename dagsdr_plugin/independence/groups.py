@@ -23,15 +23,25 @@ from ..regression.columns import Column, derived_column
 from .adaptive import AdaptiveProcedure
 from .blocks import Conjoined, ccco_outcome
 from .discrete import DiscreteProcedure
-from .grouping import Grouping, between_groups, fixed_effects, is_overfitted, within_groups
+from .grouping import (
+    Grouping,
+    between_groups,
+    fixed_effects,
+    is_overfitted,
+    terms_of,
+    within_groups,
+)
 from .memo import Memo
-from .null import combine
+from .null import LARGEST_P, combine
 from .reduction import MEAN, SHAPE, SIZE, Reduction
 from .result import Outcome, Status, TooFewRowsError
 
 # A conditioning column that varies within groups is removed row by row. Its means are conditioned
 # on as well if they hold this share of its variance, or if there are so many groups to a column.
-BETWEEN_SHARE, GROUPS_PER_COLUMN = 0.75, 20
+BETWEEN_SHARE, GROUPS_PER_COLUMN = 0.3, 20
+# The two parts are weighted by the roots of their degrees of freedom, up to this ratio: both
+# variances come from the same number of groups, however large those are.
+WITHIN_WEIGHT = 2.0
 
 
 class ByGroup(NamedTuple):
@@ -39,6 +49,11 @@ class ByGroup(NamedTuple):
 
     columns: list[Column]
     varying: Columns
+
+    @property
+    def groups_needed(self) -> int:
+        """As for rows, but each of a category's levels counts as a column."""
+        return MIN_ROWS + 2 * sum(c.n_levels - 1 if c.categorical else 1 for c in self.columns)
 
     @property
     def nbytes(self) -> int:
@@ -71,7 +86,7 @@ class GroupedProcedure:
             first, second = (memo(work.within, part, given, rows) for part in (x, y))
             conjoined = memo(work.set_within, given, rows)
             parts.append(ccco_outcome(first, second, conjoined, grouping.ends))
-        needed = MIN_ROWS + 2 * len(memo(work.by_group, given, rows).columns)
+        needed = memo(work.by_group, given, rows).groups_needed
         if grouping.number >= needed:
             first, second = (memo(work.between, part, given, rows) for part in (x, y))
             if parts:  # Spread has been tested within groups, where all of S was removed from it.
@@ -85,14 +100,20 @@ class GroupedProcedure:
             )
         of_x, of_y = (work.predictors(part, given, rows) for part in (x, y))
         if not (tested := [part for part in parts if part.status is Status.TESTED]):
-            fixed = any(all(work.column(j, rows).n_levels == 1 for j in part) for part in (x, y))
-            return Outcome(0.0, 1.0, of_x, of_y, Status.CONSTANT if fixed else Status.DETERMINED, 0)
+            # A balanced design leaves nothing to test, and shows independence all the same.
+            statuses = {work.status(part, given, rows) for part in (x, y)}
+            status = next(
+                s for s in (Status.CONSTANT, Status.DETERMINED, Status.TESTED) if s in statuses
+            )
+            return Outcome(
+                0.0, LARGEST_P if status is Status.TESTED else 1.0, of_x, of_y, status, 0.0
+            )
         surest = min(tested, key=lambda part: part.pvalue)
         statistic, pvalue = surest.statistic, surest.pvalue
         if len(tested) > 1:
-            # Each is weighted by the root of its degrees of freedom.
             share = min(work.varies(x, rows), work.varies(y, rows)) / np.sum(grouping.sizes > 1)
-            weights = np.sqrt([share * (len(grouping.order) - grouping.number), grouping.number])
+            freedom = share * (len(grouping.order) - grouping.number)
+            weights = np.array([min(np.sqrt(freedom / grouping.number), WITHIN_WEIGHT), 1.0])
             statistic, pvalue = combine(np.array([part.pvalue for part in tested]), weights)
         return Outcome(statistic, pvalue, of_x, of_y, Status.TESTED, surest.strength)
 
@@ -129,6 +150,15 @@ class _Work:
             return self.reduced(variable, given, rows).predictors
         return self.grouping(rows).spread(self.memo(self.between, variable, given, rows).predictors)
 
+    def status(self, variable: Columns, given: Columns, rows: Rows) -> Status:
+        if all(self.column(j, rows).n_levels == 1 for j in variable):
+            return Status.CONSTANT
+        if self.varies(variable, rows):
+            reduction = self.reduced(variable, given, rows)
+        else:
+            reduction = self.memo(self.between, variable, given, rows)
+        return Status.TESTED if reduction.spans[MEAN, 2] else Status.DETERMINED
+
     def within(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
         return within_groups(self.reduced(variable, given, rows), self.grouping(rows))
 
@@ -162,15 +192,15 @@ class _Work:
         source = whole = self.reduced(variable, given, rows)
         if by_group.varying != given and is_overfitted(whole, grouping):
             source = self.reduced(variable, by_group.varying, rows)
-        if whole.design is None or source.design is None:
+        if not whole.spans[MEAN, 2] or not source.spans[MEAN, 2]:
             return _reduce([Column(np.zeros(grouping.number))], by_group.columns)
-        means = fixed_effects(source.features, np.r_[source.design, whole.design], grouping)
+        effects = fixed_effects(source.features, np.r_[terms_of(source), terms_of(whole)], grouping)
         # Step 1 chooses the terms between groups, for the leading direction of the mean.
-        mean = means[slice(*source.spans[MEAN, :2])]
+        mean = effects.means[slice(*source.spans[MEAN, :2])]
         mean = mean - mean.mean(axis=1, keepdims=True)
         leading = eigenpairs(inner(mean, mean))[1][-1] @ mean
         chosen = _reduce([derived_column(leading)], by_group.columns)
-        return between_groups(source, means, chosen, grouping)
+        return between_groups(source, effects, chosen, grouping)
 
 
 def _without_spread(reduction: Reduction) -> Reduction:

@@ -47,6 +47,28 @@ def test_a_group_level_column_does_not_determine_another(rng):
     assert (result.status, result.pvalue < 0.01) == ("tested", True)
 
 
+def test_conditioning_on_the_group_removes_a_shared_effect(rng):
+    draw = Draw(rng, np.full(40, 6))
+    shared, label = 2 * draw(1), np.char.add("site ", draw.groups.astype(str))
+    x, y = shared + draw(0), shared + draw(0)
+    assert ci_test(x, y, groups=label).pvalue < 0.001
+    assert ci_test(x, y, label, groups=label).pvalue > 0.01
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_balanced_design_is_independent(rng, given):
+    draw = Draw(rng, np.full(30, 4))
+    treated = draw(1) > 0
+    z = treated + draw(0) if given else None
+    result = ci_test(draw.visits(), treated, z, groups=draw.groups)
+    assert (result.status, result.pvalue > 0.9) == ("tested", True)
+
+
+def test_a_sum_of_the_set_is_determined(rng):
+    a, b, y = rng.normal(size=(3, 120))
+    assert ci_test(a + b, y, np.c_[a, b], groups=np.arange(120) // 4).status == "determined"
+
+
 def test_a_constant_is_not_tested(rng):
     result = ci_test(np.ones(90), rng.normal(size=90), groups=np.arange(90) // 3)
     assert (result.status, result.pvalue) == ("constant", 1)
