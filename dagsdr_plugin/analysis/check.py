@@ -1,10 +1,12 @@
 """``check_graph``: do the data contradict a graph that someone drew?"""
 
 from collections.abc import Sequence
+from math import comb
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+from ..data.inputs import NamedColumns, chosen_columns, find_groups, split_columns
 from ..data.repeats import count_once
 from ..graph.formats import read_graph
 from ..graph.graphs import Graph, extension
@@ -62,7 +64,7 @@ def check_graph(
     Examples
     --------
     >>> import numpy as np, pandas as pd
-    >>> from dagsdr_plugin.analysis.check import check_graph
+    >>> from dagsdr_plugin import check_graph
     >>> sun, u, v = np.random.default_rng(0).normal(size=(3, 400))
     >>> heat = sun + u
     >>> table = pd.DataFrame({"sun": sun, "heat": heat, "crop": heat - sun**2 + v})
@@ -70,13 +72,19 @@ def check_graph(
     [('sun', 'crop')]
     """
     alpha = check_alpha(alpha)
-    table = count_once(named_table(data, categorical, groups))
-    claim = _claim(graph, table.names, alpha)
-    # A graph fails by its smallest p-value, which is multiplied by the number of tests.
+    columns = split_columns(data, named=True)
+    names = [name for name, _ in columns]
+    marked = chosen_columns(categorical, names, "categorical")
+    groups, at_groups = find_groups(groups, columns)
+    claim = _claim(graph, [name for j, name in enumerate(names) if j != at_groups], alpha)
     observed = claim.names[: len(claim.names) - len(claim.hidden)]
-    pairs = len(observed) * (len(observed) - 1) // 2
-    Options(procedure, dim, n_clusters, n_permutations, seed).check_reaches(alpha / pairs)
-    table = table.select([table.names.index(name) for name in observed])
+    # A graph fails by its smallest p-value, which is multiplied by the number of tests.
+    pairs = comb(len(observed), 2) - len(claim.graph.pairs())
+    Options(procedure, dim, n_clusters, n_permutations, seed).check_reaches(alpha / max(pairs, 1))
+    # Only the graph's columns are read, so the others may hold anything.
+    used = [j for name in observed for j, other in enumerate(names) if str(other) == str(name)]
+    chosen = NamedColumns(columns[j] for j in used)
+    table = count_once(named_table(chosen, [j in marked for j in used], groups))
     tester = Tester(
         table.select(range(table.n_columns), table.canonical_rows()),
         cache_path=cache_path,

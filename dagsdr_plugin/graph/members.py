@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
+from operator import itemgetter
 
+from .drawn import ARROW, BOTH, ENDS, written
 from .graphs import Graph, Mark, nearest_dag, pair
 
 
@@ -10,15 +12,18 @@ def member(graph: Graph) -> Graph:
     """Return a DAG of a CPDAG's class, or an ancestral graph of a PAG's.
 
     ``o->`` becomes ``-->``, and ``o-o`` is directed like ``---``, without a new collider (Zhang,
-    Artificial Intelligence 172, 2008, theorem 2). ``<->`` stays.
+    Artificial Intelligence 172, 2008, theorem 2). ``<->`` stays, and stands in for an ``o->`` that
+    would close a cycle.
     """
     partly, confounded = Graph(graph.size), []
-    for a, b in graph.pairs():
-        marks = graph.ends[b][a], graph.ends[a][b]
-        if marks == (Mark.HEAD, Mark.HEAD):
+    # Sorted by their marks, the arrows come before the edges that have circles.
+    for a, mark, b in sorted((written(graph, *ends) for ends in graph.pairs()), key=itemgetter(1)):
+        if mark == ARROW:
+            partly.join(a, b, *ENDS[ARROW])
+        elif Mark.HEAD not in ENDS[mark]:
+            partly.link(a, b)
+        elif mark == BOTH or not partly.direct(a, b):
             confounded.append((a, b))
-        else:
-            partly.join(a, b, *(mark if mark is Mark.HEAD else Mark.TAIL for mark in marks))
     one = nearest_dag(partly)
     for a, b in confounded:
         one.join(a, b, Mark.HEAD, Mark.HEAD)

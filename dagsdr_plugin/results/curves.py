@@ -173,7 +173,7 @@ def _groups(table: Table, ends: Columns, rows: Ints) -> Ints | None:
     if table.groups is None:
         return None
     _, first, groups = np.unique(table.groups[rows], return_index=True, return_inverse=True)
-    values = table.values[np.ix_(ends, rows)]
+    values = np.array([table.values[end, rows] for end in ends])
     return groups if (values != values[:, first[groups]]).any(axis=1).all() else None
 
 

@@ -29,8 +29,11 @@ def unrolled(record: Record, graphs: Sequence[Graph], steps: int = 0) -> Unrolle
     """Repeat each graph of a time series for ``steps`` earlier steps."""
     nodes = record.nodes
 
+    changing = {node.column for node in nodes if node.lag}
+
     def key(node: int, step: int) -> tuple[int, int]:
-        return nodes[node].column, 0 if nodes[node].context else nodes[node].lag + step
+        column, lag = nodes[node][:2]
+        return column, (lag + step) * (column in changing)
 
     searched = [k for k, node in enumerate(nodes) if node.column not in record.left_out]
     keys = dict.fromkeys(key(k, step) for step in range(steps + 1) for k in searched)
@@ -111,4 +114,5 @@ def score(record: Record, reference: Drawn) -> dict[str, float]:
     for marks, graph in zip(matrices, (ours, reference), strict=True):
         for a, mark, b in graph.edges:
             marks[at[b], at[a]], marks[at[a], at[b]] = ENDS[mark]
-    return scores.score(tables.adjacency(matrices[0]), tables.adjacency(matrices[1]))
+    found = scores.score(tables.adjacency(matrices[0]), tables.adjacency(matrices[1]))
+    return {name: np.asarray(value).item() for name, value in found.items()}

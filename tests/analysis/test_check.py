@@ -69,6 +69,14 @@ def test_the_form_and_the_order_change_nothing(collider, tmp_path):
         pd.testing.assert_frame_equal(check_graph(shuffled, graph).tests, expected)
 
 
+def test_other_columns_may_hold_anything(collider):
+    check = check_graph(collider.assign(notes=["see file", *range(399)]), TRUE)
+    assert check.pvalue == check_graph(collider, TRUE).pvalue
+    assert "not checked: notes" in str(check)
+    with pytest.raises(ValueError, match="two columns are named 'a'"):
+        check_graph(collider.rename(columns={"d": "a"}), TRUE)
+
+
 def test_hidden_nodes(collider):
     seen = collider.drop(columns="c")
     check = check_graph(seen, TRUE)

@@ -37,6 +37,7 @@ def test_a_pag_prints_and_converts(drawn):
     dag = pag.to_dag()
     assert sorted(dag.succ["hidden cause of b and c"]) == ["b", "c"]
     assert nx.is_directed_acyclic_graph(dag)
+    assert nx.is_directed_acyclic_graph(drawn(["a o-> b o-> c --> a"], hidden=True).to_dag())
 
 
 def test_conversions(drawn):
