@@ -39,7 +39,9 @@ def build_result(
     def place(node: int) -> tuple[int, int, str]:
         return nodes[node].column, nodes[node].lag, str(nodes[node].condition)
 
-    edges = [_edge(found, sorted(ends, key=place), resamples) for ends in found.graph.pairs()]
+    edges = [
+        _edge(found, sorted(ends, key=place), resamples, hidden) for ends in found.graph.pairs()
+    ]
     copies = list(_copies(variables, nodes, knowledge, hidden))
     if resamples:
         copies = [edge._replace(stability=1.0, direction_stability=1.0) for edge in copies]
@@ -71,7 +73,9 @@ def build_result(
     return Discovery(record)
 
 
-def _edge(found: Found, ends: Sequence[int], resamples: Sequence[Graph] | None) -> Edge:
+def _edge(
+    found: Found, ends: Sequence[int], resamples: Sequence[Graph] | None, hidden: bool
+) -> Edge:
     graph = found.graph
     a, mark, b = written(graph, *ends)
     edge = Edge(a, mark, b)
@@ -79,7 +83,8 @@ def _edge(found: Found, ends: Sequence[int], resamples: Sequence[Graph] | None) 
         pvalue, _, strength, n = tested.verdict[:4]
         edge = edge._replace(pvalue=pvalue, given=tested.given, n=n, strength=strength)
     # In a PAG both ends may have support, and the edge is as sure as the less sure of them.
-    supports = [found.support[end] for end in ((a, b), (b, a)) if end in found.support]
+    marked = [(a, b), (b, a)] if hidden else [(a, b)]
+    supports = [found.support[end] for end in marked if end in found.support]
     if supports and mark != LINE:
         edge = edge._replace(**min(supports, key=lambda support: support.confidence)._asdict())
     if resamples:

@@ -15,12 +15,14 @@ from .additive import Model
 
 RISES, FALLS, TURNS = "+", "-", "~"
 # A fit starts on this many rows, which show most shapes, and takes MORE_ROWS times as many for as
-# long as it shows none. So a long table costs little.
+# long as its sign is in doubt. So a long table costs little.
 FIRST_ROWS, MORE_ROWS = 2000, 8
 # A column's spline functions: enough for three turns, and no more than the rows can support.
 MOST_FUNCTIONS, ROWS_PER_FUNCTION = 8, 5
 # A rise or fall counts when it is this many standard errors: about the default alpha, two-sided.
 CLEAR = 2.5
+# While rows are left, it takes this many to stop the fit: no further rows would undo it.
+SETTLED = 5.0
 # A column with no more distinct values than this is a rating or a count, and has no outliers.
 FEW_VALUES = 12
 # A curve turns if it goes back by this share of its range. Splines overshoot a step by less.
@@ -93,7 +95,7 @@ class Fitter:
         return rows.take(evenly(size, len(rows)))
 
     def _fit(self, x: int, y: int, given: Columns, size: int) -> tuple[Curve, bool] | None:
-        """Return the curve on ``size`` rows, and whether it clearly rises or falls anywhere."""
+        """Return the curve on ``size`` rows, and whether its sign is settled."""
         table = self.table
         while len(rows := self._complete((x, y, *given), size)) < MIN_ROWS + 2 * len(given):
             if not given:
@@ -120,7 +122,7 @@ class Fitter:
         inner = np.linspace(TAIL, 1 - TAIL, GRID) * (len(distinct) - 1)
         at = first if ticks else first[np.unique(inner.round().astype(int))]
         fit, covariance = coefficients @ own[:, at] + mean, own[:, at].T @ covariance @ own[:, at]
-        sign = _sign(fit, covariance)
+        sign = _sign(fit, covariance, CLEAR)
         shown = evenly(POINTS, len(rows))
         points = np.array([values, coefficients @ own + noise + mean])[:, shown]
         error = np.sqrt(covariance.diagonal().clip(0))
@@ -128,7 +130,7 @@ class Fitter:
         curve = Curve(
             x, y, given, values[at], fit, error, points, ticks, levels[best], said, explained
         )
-        return curve, sign is not None
+        return curve, sign is not None and sign == _sign(fit, covariance, SETTLED)
 
 
 def evenly(count: int, size: int) -> Ints:
@@ -177,11 +179,11 @@ def _groups(table: Table, ends: Columns, rows: Ints) -> Ints | None:
     return groups if (values != values[:, first[groups]]).any(axis=1).all() else None
 
 
-def _sign(fit: Floats, covariance: Floats) -> str | None:
+def _sign(fit: Floats, covariance: Floats, errors: float) -> str | None:
     """Compare the largest clear rise between two points of a curve with its largest clear fall."""
     change = np.triu(fit - fit[:, None])
     variance = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
-    clear = change * (change**2 > CLEAR**2 * variance)
+    clear = change * (change**2 > errors**2 * variance)
     rise, fall = clear.max(), -clear.min()
     if not rise and not fall:
         return None

@@ -90,10 +90,9 @@ class Record:
     def best(self) -> Graph:
         """The search's best DAG if that extends the graph, or else some member of the class."""
         check_acyclic(self.graph, [self.label(k) for k in range(len(self.nodes))])
-        agrees = self._dag.pairs() == self.graph.pairs() and {*self.graph.arrows()} <= {
-            *self._dag.arrows()
-        }
-        return self._dag if agrees and not self.hidden else member(self.graph)
+        dag, graph = self._dag, self.graph
+        extends = dag.pairs() == graph.pairs() and set(graph.arrows()) <= set(dag.arrows())
+        return dag if extends and not self.hidden else member(graph)
 
     @cached_property
     def _dag(self) -> Graph:

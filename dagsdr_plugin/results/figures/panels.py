@@ -42,13 +42,9 @@ class Panel(NamedTuple):
         """The lowest and highest x, and the same of y."""
         (low_x, low_y), (high_x, high_y) = np.quantile(self.points, [CLIPPED, 1 - CLIPPED], axis=1)
         x, y = np.r_[low_x, high_x, self.curve[0]], np.r_[low_y, high_y, self.curve[1]]
-        x = (
-            np.array([-0.3, len(self.ticks) - 0.7])
-            if self.ticks
-            else np.log(x)
-            if self.log_x
-            else x
-        )
+        if self.ticks:
+            x = np.array([-0.3, len(self.ticks) - 0.7])
+        x = np.log(x) if self.log_x else x
         wide = np.array([v.min() + (np.ptp(v) or 1) * np.array([-0.05, 1.05]) for v in (x, y)])
         return np.array([np.exp(wide[0]), wide[1]]) if self.log_x else wide
 
@@ -70,7 +66,7 @@ def panels(record: Record, first: Any, second: Any, lag: int | None) -> list[Pan
             raise ValueError(f"{names} are copies of each other, so there is no curve to fit")
         curve = record.fit([row])[0]
         # Follow the caller's order, unless the curve turns and so has no inverse.
-        if curve and curve.x != a and curve.sign != TURNS and curve.y == a:
+        if curve and curve.y == a and curve.sign != TURNS:
             curve = record.fit([row], along=a)[0]
         if curve:
             return [curve_panel(record, curve)]
