@@ -19,7 +19,7 @@ from ..data.limits import MIN_ROWS
 from ..data.table import Columns, Rows, Table
 from ..numerics.algebra import eigenpairs, inner
 from ..numerics.jit import interruptible
-from ..regression.columns import Column, derived_column
+from ..regression.columns import Column
 from .adaptive import AdaptiveProcedure
 from .blocks import Conjoined, ccco_outcome
 from .discrete import DiscreteProcedure
@@ -180,7 +180,7 @@ class _Work:
             elif not column.categorical or column.n_levels == 2:
                 scores = column.scores()
                 if plentiful or 1 - grouping.centred(scores).var() / scores.var() > BETWEEN_SHARE:
-                    columns.append(derived_column(grouping.means(column.values())))
+                    columns.append(_rounded(grouping.means(column.values())))
         return ByGroup([column for column in columns if column.n_levels > 1], varying)
 
     def between(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
@@ -199,7 +199,7 @@ class _Work:
         mean = effects.means[slice(*source.spans[MEAN, :2])]
         mean = mean - mean.mean(axis=1, keepdims=True)
         leading = eigenpairs(inner(mean, mean))[1][-1] @ mean
-        chosen = _reduce([derived_column(leading)], by_group.columns)
+        chosen = _reduce([_rounded(leading * len(grouping.order) ** 0.5)], by_group.columns)
         return between_groups(source, effects, chosen, grouping)
 
 
@@ -207,6 +207,11 @@ def _without_spread(reduction: Reduction) -> Reduction:
     spans = reduction.spans.copy()
     spans[[SIZE, SHAPE]] = 0
     return replace(reduction, spans=spans)
+
+
+def _rounded(means: Floats) -> Column:
+    """Return means of standardised values as a column, tied where only a sum's order parts them."""
+    return Column(means.round(9))
 
 
 def _values(column: Column) -> Floats:
