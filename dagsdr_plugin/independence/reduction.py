@@ -39,6 +39,8 @@ MAX_PREDICTORS, PREDICTOR_FEATURES = 3, 3
 FURTHER_MARGIN = 1.0
 # A column with this share of its rows on one value is too discrete to have a homogeneous residual.
 TIED_SHARE = 0.2
+# With this share the other rows are rare events, to which neighbours would only add noise.
+RARE_SHARE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,7 @@ class Reduction:
     freedom : for each observation, one minus its leverage.
     terms : the numbers of functions fitted per conditioning column, then of all other terms.
     skewness : the sum of cubes of each feature.
-    design : the fit's orthonormal terms, if they were asked for.
+    design : the fit's orthonormal terms, if the rows come in groups.
     homogeneous : whether the residual's distribution shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
     """
@@ -84,7 +86,7 @@ class _Regressed(NamedTuple):
     unexplained: float = 1.0
 
 
-def reduce_column(column: Column, given: ConditioningSet, keep_design: bool = False) -> Reduction:
+def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False) -> Reduction:
     """Find the sufficient predictors of ``column``, and its features' residuals on them."""
     selection = Selection(design := Design(given, column))
     regressed = None
@@ -95,7 +97,8 @@ def reduce_column(column: Column, given: ConditioningSet, keep_design: bool = Fa
     fits, predictors, homogeneous, unexplained = regressed or _Regressed((), _itself(column))
     features = np.concatenate([np.empty((0, given.n)), *(fit.residuals for fit in fits)])
     freedom, counts = design.freedom, selection.counts()
-    if fits and selection.rough:
+    # Neighbours would carry one group's effect into other groups.
+    if fits and selection.rough and not grouped and column.largest_share <= RARE_SHARE:
         neighbourhoods = selection.neighbourhoods(predictors)
         features, homogeneous = neighbourhoods.centred(features), False
         freedom = freedom * (1 - neighbourhoods.leverage)
@@ -107,7 +110,7 @@ def reduce_column(column: Column, given: ConditioningSet, keep_design: bool = Fa
         freedom,
         np.array([*counts, round(given.n - freedom.sum()) - sum(counts)]),
         _cubes(features),
-        design.terms.copy() if keep_design else None,
+        design.terms.copy() if grouped else None,
         homogeneous or not given.bases,
         unexplained,
     )

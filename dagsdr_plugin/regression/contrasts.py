@@ -14,14 +14,13 @@ from .columns import Column, derived_column
 
 # A column has a contrast if the others leave less than this share of its variance.
 UNSHARED = 0.45
-MAX_CONTRASTS = 4
 # A contrast is also taken as a ratio if its log spread rises this much per normal score of the
 # columns' level. The slope is 0 for a difference, and the columns' log spread for a ratio.
 RATIO_SLOPE = 0.2
 
 
 def contrasts(columns: Sequence[Column], linear: Floats) -> list[tuple[Column, int]]:
-    """Return the residual of each column that the others predict well, best predicted first.
+    """Return the residual of each column that the others predict well, and that column.
 
     ``linear`` holds the columns, centred and of unit length. With their correlation matrix R,
     column j's residual is row j of R^-1 times them, and keeps 1 / (R^-1)_jj of its variance.
@@ -33,7 +32,7 @@ def contrasts(columns: Sequence[Column], linear: Floats) -> list[tuple[Column, i
     if 2 - np.abs(correlation).sum(axis=1).max() > UNSHARED:
         return []
     precision = np.linalg.inv(correlation + RANK_TOLERANCE * np.eye(len(linear)))
-    while (inflation := precision.diagonal()).max() > 1 / UNSHARED and len(found) < MAX_CONTRASTS:
+    while (inflation := precision.diagonal()).max() > 1 / UNSHARED:
         # Two columns predict each other equally well, and rounding must not choose between them.
         j = int(np.argmax(inflation > 0.999 * inflation.max()))
         weights = precision[j] / inflation[j]

@@ -48,7 +48,7 @@ def is_function_of(column: Column, given: Sequence[Column]) -> bool:
 
 
 def is_rounding_error(column: Column, residual: Floats, freedom: int, rough: bool) -> bool:
-    """Tell whether a residual of the column's values is only rounding, or a ``rough`` fit's error."""
+    """Tell whether a residual of the column's values is rounding, or a ``rough`` fit's error."""
     deviation = sqrt(residual.dot(residual) / max(freedom, 1))
     if deviation < (APPROXIMATION_ERROR if rough else ARITHMETIC_ERROR):
         return True

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..numerics.algebra import eigenpairs, cross, solve, whiten
+from ..numerics.algebra import cross, eigenpairs, solve, whiten
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
 
