@@ -204,4 +204,4 @@ def _linear_search(scores: Scores, knowledge: Knowledge) -> Ordering:
         columns = columns[np.argsort(-fit.changes[columns].round(6), kind="stable")]
         return scores.restricted(node, parents, fit.cost, columns.tolist())
 
-    return from_start(score, size, knowledge, 0, additive.parent_price)
+    return from_start(score, size, knowledge, 0)

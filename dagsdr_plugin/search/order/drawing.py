@@ -16,6 +16,8 @@ from ...numerics.jit import compiled
 
 # A ban, or a demand, of the knowledge outweighs any number of other arrows.
 CERTAIN = 1e6
+# At most so many arrows are withdrawn together.
+LARGEST_GROUP = 12
 
 
 def best_drawing(order: list[int], worth: Mapping[Pair, float]) -> tuple[Graph, Graph]:
@@ -95,14 +97,14 @@ def _try(graph: Graph, arrow: Pair, worth: Mapping[Pair, float]) -> None:
     """Withdraw an arrow and those that must go with it, or leave the graph as it was."""
     group, total, collided = [], 0.0, False
     following: Pair | None = arrow
-    while following is not None and total < CERTAIN / 2:
+    while following is not None and total < CERTAIN / 2 and len(group) < LARGEST_GROUP:
         a, b = following
         collided |= any(not graph.adjacent(a, c) for c in graph.parents[b] - {a})
         graph.link(a, b)
         group.append(following)
         total += worth[following]
         following = _weakest_premise(graph, group, worth)
-    if total >= 0 or (collided and extension(graph) is None):
+    if following or total >= 0 or (collided and extension(graph) is None):
         for a, b in group:
             graph.join(a, b, Mark.TAIL, Mark.HEAD)
 

@@ -14,6 +14,8 @@ from ...graph.knowledge import Knowledge
 Parents = frozenset[int]
 # A change must gain this much. Equivalent DAGs differ by less, through rounding.
 LEAST_GAIN = 0.01
+# A node stops looking for a further parent after so many have failed.
+PATIENCE = 3
 
 
 class Fit(NamedTuple):
@@ -22,6 +24,13 @@ class Fit(NamedTuple):
     parents: Parents
     cost: float
     changes: tuple[int, ...]
+
+
+class Tuck(NamedTuple):
+    """The arrows that a change of order reverses, and the nodes that it moves after the others."""
+
+    turned: list[Pair]
+    later: set[int]
 
 
 Score = Callable[[int, Parents], Fit]
@@ -63,20 +72,23 @@ class Ordering:
         Parents come from the places before ``limit``, as if ``flipped`` were on its other side.
         """
         score, place = self.score, self.place
-        fit = score(node, parents)
-        while True:
+        fit, last = score(node, parents), None
+        while fit is not last:
+            last, tries = fit, PATIENCE
             for u in fit.changes:
-                if u in fit.parents or (place[u] < limit) != (u == flipped):
-                    other = score(node, fit.parents ^ {u})
+                if u in fit.parents:
+                    other = score(node, fit.parents - {u})
+                elif tries and (place[u] < limit) != (u == flipped):
+                    other, tries = score(node, fit.parents | {u}), tries - 1
                     # A new parent may pay only in the place of one that stood for it.
-                    failed = other.cost > fit.cost and u not in fit.parents
-                    if failed and (idle := fit.parents.intersection(other.changes[:1])):
+                    if other.cost > fit.cost and (idle := fit.parents & {*other.changes[:1]}):
                         other = score(node, other.parents - idle)
-                    if other.cost < fit.cost - LEAST_GAIN:
-                        fit = other
-                        break
-            else:
-                return fit
+                else:
+                    continue
+                if other.cost < fit.cost - LEAST_GAIN:
+                    fit = other
+                    break
+        return fit
 
     def settle(self, nodes: Iterable[int]) -> None:
         """Move nodes to their best places, then those near the changes, until none moves."""
@@ -127,30 +139,32 @@ class Ordering:
                 others += changed[other].cost - theirs.cost
             yield place, others + own.cost - fits[node].cost, changed
 
-    def reverse(self, a: int, b: int, at_head: bool = False) -> dict[int, Fit] | None:
-        """Put b before its parent a, by the tuck of Lam and others (UAI 2022).
+    def tucks(self, a: int, b: int) -> list[Tuck]:
+        """Return the ways to put b before its parent a (Lam and others, UAI 2022), simplest first.
 
-        Any longer path from a to b has its first arrow reversed too or, ``at_head``, its last.
-        Return the earlier fits of the nodes that changed, or None if a required arrow forbids it.
+        Any longer path from a to b must be broken too: at its first arrow, or at its last.
         """
-        low, high, fits = self.place[a], self.place[b] + 1, self.fits
-        between = self.order[low:high]
-        if at_head:
-            later = {a}
+        between, fits = self.order[self.place[a] : self.place[b] + 1], self.fits
+        ancestors, descendants = {b}, {a}
+        for node in between[:0:-1]:
+            if node in ancestors:
+                ancestors |= fits[node].parents
+        first = [(a, v) for v in between if v in ancestors and a in fits[v].parents]
+        found = [Tuck(first, set(between) - ancestors | {a})]
+        if len(first) > 1 or len(fits[b].parents.intersection(between)) > 1:
             for node in between[:-1]:
-                if not later.isdisjoint(fits[node].parents):
-                    later.add(node)
-            turned = [(u, b) for u in between if u in later and u in fits[b].parents]
-        else:
-            earlier = {b}
-            for node in between[:0:-1]:
-                if node in earlier:
-                    earlier |= fits[node].parents
-            later = set(between) - earlier | {a}
-            turned = [(a, v) for v in between if v in earlier and a in fits[v].parents]
-        if not self.required.isdisjoint(turned):
-            return None
-        self.order[low:high] = sorted(between, key=later.__contains__)
+                if not descendants.isdisjoint(fits[node].parents):
+                    descendants.add(node)
+            last = [(u, b) for u in between if u in descendants and u in fits[b].parents]
+            found += [Tuck(last, descendants)] * (last != first)
+        allowed = (tuck for tuck in found if self.required.isdisjoint(tuck.turned))
+        return sorted(allowed, key=lambda tuck: len(tuck.turned))
+
+    def apply(self, tuck: Tuck) -> dict[int, Fit]:
+        """Make a tuck, and return the earlier fits of the nodes that changed."""
+        turned, fits = tuck.turned, self.fits
+        low, high = self.place[turned[0][0]], self.place[turned[-1][1]] + 1
+        self.order[low:high] = sorted(self.order[low:high], key=tuck.later.__contains__)
         self._number(low, high)
         before = {node: fits[node] for arrow in turned for node in arrow}
         for node, fit in before.items():

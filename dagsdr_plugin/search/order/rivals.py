@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from math import inf
 
 from ...graph.graphs import Pair
-from .ordering import LEAST_GAIN, Fit, Ordering
+from .ordering import LEAST_GAIN, Fit, Ordering, Tuck
 
 # A reversal is passed on to at most so many earlier arrows, and only while the rival is within
 # this many prices of a parent of the best rival so far.
 CASCADE, SLACK = 8, 2.0
+# Nor is it passed on once the rival would still be this many prices behind.
+CLEAR = 2.0
+# A second way of reversing an arrow is tried if it turns at most so many arrows.
+TURNED = 2
+# Passes over the arrows at nodes that have changed.
+PASSES = 4
 
 
 # What a rival costs more than the DAG, the rival, and the DAG's fits that it has replaced.
@@ -18,54 +24,51 @@ Rival = tuple[float, Ordering, dict[int, Fit]]
 
 def rivals(ordering: Ordering, arrow: Pair, price: float) -> Iterator[Rival]:
     """Yield DAGs that reverse an arrow."""
-    longer_path = False
-    for k, rival in enumerate(_cascade(ordering, arrow, price, at_head=False)):
-        longer_path |= not k and len(rival[2]) > 2
-        yield rival
-    if longer_path:
-        yield from _cascade(ordering, arrow, price, at_head=True)
+    for k, tuck in enumerate(ordering.tucks(*arrow)):
+        if not k or len(tuck.turned) <= TURNED:
+            yield from _cascade(ordering.copy(), arrow, tuck, price)
 
 
-def _cascade(ordering: Ordering, arrow: Pair, price: float, at_head: bool) -> Iterator[Rival]:
+def _cascade(rival: Ordering, arrow: Pair, tuck: Tuck, price: float) -> Iterator[Rival]:
     """Reverse an arrow, and then those that lead to it.
 
-    Reversing a -> b makes a collider of b with a's other parents. So those arrows are reversed in
-    turn, which is how a chain turns round, and which finds the equivalent DAGs.
+    Reversing a -> b makes a collider of b with a's other parents, which costs an edge from each.
+    Reversing their arrows in turn saves those edges. That is how a chain turns round, and it finds
+    the equivalent DAGs.
     """
-    rival, before, best = ordering.copy(), dict[int, Fit](), inf
-    waiting = deque([arrow])
+    before, waiting, best = dict[int, Fit](), deque[Pair](), inf
     for _ in range(CASCADE):
-        while waiting and waiting[0][0] not in rival.fits[waiting[0][1]].parents:
-            waiting.popleft()
-        if not waiting:
-            return
-        a, b = waiting.popleft()
-        shared = rival.fits[b].parents
-        if (changed := rival.reverse(a, b, at_head)) is None:
-            return
-        before = changed | before
+        a, b = arrow
+        earlier = sorted(rival.fits[a].parents - rival.fits[b].parents, key=rival.place.__getitem__)
+        waiting += [(u, a) for u in reversed(earlier) if rival.knowledge.allows(a, u)]
+        before = rival.apply(tuck) | before
         cost = sum(rival.fits[node].cost - fit.cost for node, fit in before.items())
         yield cost, rival, before
-        if cost > (best := min(best, cost)) + SLACK * price:
+        # Where such an edge is forbidden, its lack may cost any amount.
+        hope = inf if rival.knowledge.forbidden else (len(waiting) + CLEAR) * price
+        if cost > min((best := min(best, cost)) + SLACK * price, hope):
             return
-        earlier = sorted(changed[a].parents - shared, key=rival.place.__getitem__, reverse=True)
-        waiting += [(u, a) for u in earlier if rival.knowledge.allows(a, u)]
+        tucks: list[Tuck] = []
+        while waiting and not tucks:
+            arrow = waiting.popleft()
+            tucks = rival.tucks(*arrow) if arrow[0] in rival.fits[arrow[1]].parents else []
+        if not tucks:
+            return
+        tuck = tucks[0]
 
 
 def improve(ordering: Ordering, price: float) -> Ordering:
-    """Take a rival in the DAG's place for as long as one costs less."""
-    waiting = dict.fromkeys(ordering.arrows())
-    while waiting:
-        a, b = next(iter(waiting))
-        del waiting[a, b]
-        if a not in ordering.fits[b].parents or not ordering.knowledge.allows(b, a):
-            continue
-        for cost, rival, before in rivals(ordering, (a, b), price):
-            if cost < -LEAST_GAIN:
-                ordering = rival
-                near = set(before).union(*(fit.parents for fit in before.values()))
-                waiting |= dict.fromkeys(e for e in ordering.arrows() if not near.isdisjoint(e))
-                break
+    """Take a rival in the DAG's place wherever one costs less."""
+    changed = set(ordering.order)
+    for _ in range(PASSES):
+        arrows, changed = [e for e in ordering.arrows() if not changed.isdisjoint(e)], set()
+        for a, b in arrows:
+            if a in ordering.fits[b].parents and ordering.knowledge.allows(b, a):
+                for cost, rival, before in rivals(ordering, (a, b), price):
+                    if cost < -LEAST_GAIN:
+                        ordering = rival
+                        changed |= before.keys()
+                        break
     return ordering
 
 

@@ -17,7 +17,7 @@ from .terms import SHAPE_PRICE
 # A child is fitted apart in the levels of its contexts if each has at least so many rows.
 STRATUM_ROWS = 20
 # The likelihood tries dropping a parent if that loses the quick score under this share of its gain.
-MINOR_SHARE = 0.25
+MINOR_SHARE = 0.05
 # Prices in units of log n. A logit's term pays what BIC asks, and so what a table's cell pays.
 LOGIT_PRICE = 1.0
 # A step in frequency and a product are one of many that could have been chosen. A term of the
@@ -89,8 +89,8 @@ class Scores:
             if change > (minor if u in parents else near)
         ]
         if not self.terms.children[node].continuous:
-            tried = columns[:]
-        tried += sorted(self.suspects[node] - {*tried})
+            tried = columns
+        tried = [*tried[:1], *sorted(self.suspects[node] - {*tried}), *tried[1:]]
         return self.restricted(node, parents, self.likelihood(node, parents), tried)
 
     def restricted(self, node: int, parents: Parents, cost: float, changes: list[int]) -> Fit:

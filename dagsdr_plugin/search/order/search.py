@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import inf
+from statistics import fmean
 
 from ...graph.graphs import Graph, Mark, Pair, nearest_dag
 from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support, Tested
@@ -18,8 +19,9 @@ from .terms import Terms
 
 # The score uses at most so many rows, and the scan for further edges so many values of the table.
 SCORE_ROWS, SCAN_VALUES = 5_000, 4_000_000
-# The search starts from so many orders. Further ones seldom find a better DAG.
-STARTS = 2
+# The search starts from so many orders, and up to so many more for discrete columns, whose score
+# has more local optima. It makes no further start once it has made so many fits.
+STARTS, DISCRETE_STARTS, START_FITS = 2, 4, 8_000
 
 
 def order_search(problem: Problem) -> Found:
@@ -61,7 +63,11 @@ def _scores(problem: Problem) -> Scores:
 def _best_order(problem: Problem, scores: Scores) -> Ordering:
     size, knowledge = problem.table.n_columns, problem.knowledge
     price = scores.additive.parent_price
-    ends = [from_start(scores.quick, size, knowledge, seed, price) for seed in range(STARTS)]
+    discrete = fmean([not child.continuous for child in scores.terms.children] or [0])
+    ends: list[Ordering] = []
+    for seed in range(STARTS + round(DISCRETE_STARTS * discrete)):
+        if scores.quick.cache_info().currsize < START_FITS:
+            ends.append(improve(from_start(scores.quick, size, knowledge, seed), price))
     best = min(ends, key=lambda end: round(end.cost, 2))
     for end in ends:
         best = merged(best, end.parents)

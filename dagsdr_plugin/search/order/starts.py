@@ -7,10 +7,9 @@ import numpy as np
 
 from ...graph.knowledge import Knowledge
 from .ordering import LEAST_GAIN, Ordering, Parents, Score
-from .rivals import improve
 
 
-def from_start(score: Score, size: int, knowledge: Knowledge, seed: int, price: float) -> Ordering:
+def from_start(score: Score, size: int, knowledge: Knowledge, seed: int) -> Ordering:
     """Search from a shuffled order that respects the tiers and the required arrows."""
     tier = {node: k for k, members in enumerate(knowledge.tiers) for node in members}
     tier |= dict.fromkeys(knowledge.exogenous, -1)
@@ -24,7 +23,7 @@ def from_start(score: Score, size: int, knowledge: Knowledge, seed: int, price: 
     ordering.mend_all()
     for _ in range(2):
         ordering.settle(node for node in shuffled if node not in knowledge.exogenous)
-    return improve(ordering, price)
+    return ordering
 
 
 def causal_order(nodes: Sequence[int], parents: Sequence[Parents]) -> list[int] | None:
