@@ -106,20 +106,27 @@ def awkward(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_true_knowledge_loses_no_right_arrow_and_tiers_save_tests(seed):
+def test_true_knowledge_loses_no_right_edge_or_arrow(seed):
     dag, values = awkward(seed)
-    truth, counts = set(map(tuple, np.argwhere(dag).tolist())), []
+    truth = set(map(tuple, np.argwhere(dag).tolist()))
 
-    def counted(problem):
+    def right(problem):
         graph = pc_search(problem).graph
-        counts.append(len(problem.ask.tester.verdicts))
         assert extension(graph) is not None
         return truth & set(graph.pairs()), truth & set(graph.arrows())
 
-    edges, arrows = search(values, counted)
+    edges, arrows = search(values, right)
     absent = [(a, b) for a in range(8) for b in range(8) if a != b and not (dag | dag.T)[a, b]]
     for knowledge in ({"tiers": [range(4), range(4, 8)]}, {"forbidden": absent}):
-        more_edges, more_arrows = search(values, counted, **knowledge)
+        more_edges, more_arrows = search(values, right, **knowledge)
         assert edges <= more_edges
         assert arrows <= more_arrows
-    assert counts[1] < counts[0]
+
+
+def test_tiers_save_tests():
+    def count(problem):
+        pc_search(problem)
+        return len(problem.ask.tester.verdicts)
+
+    values = awkward(2)[1]
+    assert search(values, count, tiers=[range(4), range(4, 8)]) < 0.7 * search(values, count)

@@ -10,18 +10,20 @@ from math import inf, isnan, log, log1p, log10, nan
 
 import numpy as np
 
+from ...data.limits import MIN_ROWS
 from ...data.table import Columns
 from ...graph.fci import Collides
-from ...graph.graphs import Graph, Pair, pair
+from ...graph.graphs import Graph, Pair
 from ...graph.separation import separating_set
 from ..evidence import weigh
 from ..problem import Problem, Tested
+from .edges import strength
 
 Triple = tuple[int, int, int]
 
 # The logistic regression of "is a collider" on `Colliders.features`, in their order, as fitted by
 # `python -m comparisons.hidden fit`.
-WEIGHTS = (-5.3, -0.17, 1.2, 3.9, 0.74, -1.57)
+WEIGHTS = (-5.7, 1.2, 5.2, 0.74, -1.65)
 # Ends whose p-values are both under this are not separated at all, and say nothing of the node.
 UNSEPARATED_P = 1e-4
 # A strength under this is within the noise of its estimate.
@@ -35,8 +37,7 @@ class Colliders:
         self.problem, self.dag, self.tests = problem, dag, tests
         self.log_odds: dict[Triple, float] = {}
         self.features: dict[Triple, list[float]] = {}
-        later = problem.knowledge.later
-        self._weigh([(a, m, b) for a, m, b in pag.unshielded() if not later(m, a) or not later(m, b)])
+        self._weigh(list(pag.unshielded()))
 
     def __call__(self, a: int, middle: int, b: int) -> float:
         triple = min(a, b), middle, max(a, b)
@@ -54,51 +55,58 @@ class Colliders:
         return collides
 
     def _weigh(self, triples: list[Triple]) -> None:
-        separators = {ends: self._separator(*ends) for ends in {(a, b) for a, _, b in triples}}
-        sets = {(a, m, b): self._sets((a, b), m, separators[a, b]) for a, m, b in triples}
-        wanted = dict.fromkeys(
-            ((a, b), given) for (a, _, b), own in sets.items() for given in own if given is not None
+        """Test with the middle, and where the DAG's word is not enough, without it too."""
+        self.log_odds |= dict.fromkeys(triples, 0.0)
+        sets = {triple: s for triple in triples if (s := self._separator(*triple)) is not None}
+        unvouched = {triple for triple in sets if not self._vouched(*triple)}
+        with_it = self._pvalues(
+            {t: {*s, t[1]} for t, s in sets.items() if t in unvouched or self._into(*t) < 2}
         )
-        jobs = [(ends, [given]) for ends, given in wanted]
-        answers = weigh(self.problem, jobs, "Colliders", every=True)
-        pvalues: dict[tuple[Pair, Columns | None], float]
-        pvalues = {(ends, given): verdict.pvalue for ends, given, verdict in answers}
-        for (a, m, b), own in sets.items():
-            without, with_it = (pvalues.get(((a, b), given), nan) for given in own)
-            self.log_odds[a, m, b] = 0.0
-            if without > UNSEPARATED_P or with_it > UNSEPARATED_P:
-                self.features[a, m, b] = self._features((a, m, b), without, with_it)
-                self.log_odds[a, m, b] = float(np.dot(WEIGHTS, self.features[a, m, b]))
+        doubtful = [t for t, p in with_it.items() if t in unvouched or p < UNSEPARATED_P]
+        without = self._pvalues({triple: {*sets[triple]} - {triple[1]} for triple in doubtful})
+        for triple in sets:
+            inside, outside = with_it.get(triple, 1.0), without.get(triple, 1.0)
+            if isnan(inside + outside) or max(inside, outside) < UNSEPARATED_P:
+                continue
+            if inside and outside:
+                self.features[triple] = self._features(*triple, inside)
+                self.log_odds[triple] = float(np.dot(WEIGHTS, self.features[triple]))
+            else:
+                self.log_odds[triple] = inf if outside else -inf
 
-    def _separator(self, a: int, b: int) -> Columns | None:
-        tested = self.tests.get((a, b))
+    def _pvalues(self, sets: dict[Triple, set[int]]) -> dict[Triple, float]:
+        """Return the p-value of each triple's ends given its set; NaN if that is too large."""
+        depth = inf if self.problem.max_depth is None else self.problem.max_depth
+        tests = {(a, m, b): ((a, b), tuple(sorted(given))) for (a, m, b), given in sets.items()}
+        jobs = [(ends, [s]) for ends, s in dict.fromkeys(tests.values()) if len(s) <= depth]
+        answers = weigh(self.problem, jobs, "Colliders", every=True)
+        pvalues = {(ends, given): verdict.pvalue for ends, given, verdict in answers}
+        return {triple: pvalues.get(test, nan) for triple, test in tests.items()}
+
+    def _separator(self, a: int, middle: int, b: int) -> Columns | None:
+        """Return a set that separates the ends; None if none does, or the middle comes too late."""
+        knowledge, tested = self.problem.knowledge, self.tests.get((a, b))
+        if knowledge.later(middle, a) and knowledge.later(middle, b):
+            return None
         if tested and tested.verdict.pvalue > self.problem.alpha:
             return tested.given
-        return separating_set(self.dag, a, b, self.problem.knowledge.exogenous)
+        return separating_set(self.dag, a, b, knowledge.exogenous)
 
-    def _sets(self, ends: Pair, middle: int, given: Columns | None) -> list[Columns | None]:
-        """Return the set without the middle and with it; None for one that may not be tested."""
-        depth, later = self.problem.max_depth, self.problem.knowledge.later
-        if given is None or all(later(middle, end) for end in ends):
-            return [None, None]
-        both = {*given} - {middle}, {*given, middle}
-        return [tuple(sorted(s)) if depth is None or len(s) <= depth else None for s in both]
+    def _vouched(self, a: int, middle: int, b: int) -> bool:
+        """Tell whether the first search measured both edges, and was free to join the ends."""
+        table, knowledge = self.problem.table, self.problem.knowledge
+        free = knowledge.allows(a, b) or knowledge.allows(b, a)
+        gappy = tuple(end for end in (a, b) if table.incomplete[end])
+        return free and table.count(gappy) >= MIN_ROWS and not isnan(self._link(a, middle, b))
 
-    def _features(self, triple: Triple, without: float, with_it: float) -> list[float]:
-        a, middle, b = triple
-        into = 0 if self.dag.adjacent(a, b) else len(self.dag.parents[middle] & {a, b})
-        link = sum(log(strength(self.tests, end, middle)) for end in (a, b))
-        return [1.0, _surprise(without), _surprise(with_it), into == 2, into == 1, link]
+    def _into(self, a: int, middle: int, b: int) -> int:
+        """Return how many of the two edges point at the middle in the DAG; 0 if it joins a to b."""
+        return 0 if self.dag.adjacent(a, b) else len(self.dag.parents[middle] & {a, b})
 
+    def _link(self, a: int, middle: int, b: int) -> float:
+        return strength(self.tests, a, middle) * strength(self.tests, b, middle)
 
-def strength(tests: dict[Pair, Tested], a: int, b: int) -> float:
-    """Return the strength of an edge in its test, or the least that counts."""
-    tested = tests.get(pair(a, b))
-    return float(np.fmax(tested.verdict.strength if tested else nan, LEAST_STRENGTH))
-
-
-def _surprise(pvalue: float) -> float:
-    """Return the evidence of dependence, on a scale on which very small p-values differ little."""
-    if isnan(pvalue):
-        return 0.0
-    return log1p(-log10(pvalue)) if pvalue else inf
+    def _features(self, a: int, middle: int, b: int, pvalue: float) -> list[float]:
+        """Return 1, the dependence given the middle, the DAG's arrows, and the edges' strength."""
+        into, link = self._into(a, middle, b), np.fmax(self._link(a, middle, b), LEAST_STRENGTH**2)
+        return [1.0, log1p(-log10(pvalue)), into == 2, into == 1, log(link)]

@@ -8,7 +8,7 @@ the pair. In any order, some of b's Markov blanket do, or some of a's.
 from collections.abc import Generator, Iterable
 from contextlib import suppress
 from itertools import chain, combinations, islice
-from math import isnan
+from math import isnan, nan
 
 from ...data.table import Columns
 from ...graph.graphs import Graph, Pair, pair
@@ -17,6 +17,8 @@ from ..evidence import weigh
 from ..exact import nearly_fixed
 from ..problem import Problem, Tested
 
+# An edge counts as no stronger than another up to this factor, as their sets differ.
+LEEWAY = 1.2
 # A further parent is left out only if the last one cut the strength to this share.
 PROGRESS = 0.8
 # Each set tried is another chance to lose a true edge, so the p-value that removes one is alpha
@@ -29,12 +31,13 @@ BLIND_SETS = 5000
 Plan = Generator[list[Columns], dict[Columns, Verdict], None]
 
 
-def remove_edges(problem: Problem, dag: Graph) -> dict[Pair, Tested]:
+def remove_edges(problem: Problem, dag: Graph, tests: dict[Pair, Tested]) -> dict[Pair, Tested]:
     """Return the DAG's edges that some set separates, each with that test."""
     plans = {
-        pair(a, b): _plan(problem, dag, a, b)
+        pair(a, b): _plan(problem, dag, a, b, suspects)
         for a, b in dag.arrows()
-        if dag.neighbours(a) & dag.neighbours(b) and (a, b) not in problem.knowledge.required
+        if (a, b) not in problem.knowledge.required
+        and (suspects := _suspects(problem, dag, tests, a, b))
     }
     jobs = {edge: next(plan) for edge, plan in plans.items()}
     tried, removed = dict.fromkeys(plans, 0), {}
@@ -61,7 +64,26 @@ def remove_edges(problem: Problem, dag: Graph) -> dict[Pair, Tested]:
     return removed
 
 
-def _plan(problem: Problem, dag: Graph, a: int, b: int) -> Plan:
+def strength(tests: dict[Pair, Tested], a: int, b: int) -> float:
+    """Return the strength of an edge in its test, or NaN."""
+    tested = tests.get(pair(a, b))
+    return tested.verdict.strength if tested else nan
+
+
+def _suspects(problem: Problem, dag: Graph, tests: dict[Pair, Tested], a: int, b: int) -> set[int]:
+    """Return the common neighbours that may be colliders, and so have made the edge.
+
+    The dependence that a collider induces is weaker than either of its own edges.
+    """
+    least = strength(tests, a, b) / LEEWAY
+    return {
+        m
+        for m in dag.neighbours(a) & dag.neighbours(b) - problem.knowledge.exogenous
+        if not any(strength(tests, m, end) < least for end in (a, b))
+    }
+
+
+def _plan(problem: Problem, dag: Graph, a: int, b: int, suspects: set[int]) -> Plan:
     """Leave b's parents out one at a time, for as long as that weakens its dependence on a."""
     later, depth = problem.knowledge.later, problem.max_depth
 
@@ -69,8 +91,8 @@ def _plan(problem: Problem, dag: Graph, a: int, b: int) -> Plan:
         ordered = dict.fromkeys(tuple(sorted(given)) for given in sets)
         return [given for given in ordered if depth is None or len(given) <= depth]
 
-    given, shared = dag.parents[b] - {a}, dag.neighbours(a)
-    known = yield usable([given, given - shared, *(given - {c} for c in given & shared)])
+    given = dag.parents[b] - {a}
+    known = yield usable([given, given - suspects, *(given - {c} for c in sorted(suspects))])
     if any(isnan(verdict.strength) for verdict in known.values()):
         for end in (b, a):
             blanket = dag.neighbours(end).union(*(dag.parents[c] for c in dag.children[end]))

@@ -9,8 +9,8 @@ from scipy.special import expit
 from ...graph.fci import apply_fci_rules, circles, put_arrow, put_head
 from ...graph.graphs import Graph, Mark, Pair, nearest_dag
 from ..problem import KNOWLEDGE, TESTS, Found, Problem, Support, Tested
-from .colliders import Colliders, strength
-from .edges import remove_edges
+from .colliders import LEAST_STRENGTH, Colliders
+from .edges import remove_edges, strength
 
 # The rules run on the colliders with these log odds in turn, so that a surer mark is never
 # blocked by a less sure one. A mark's level is that of its weakest premise.
@@ -38,7 +38,7 @@ class Draft(NamedTuple):
         for way, sign in ((arrow, 1), (arrow[::-1], -1)):
             if way in self.start.support and not isnan(self.start.support[way].confidence):
                 belief += sign * (self.start.support[way].confidence - 0.5)
-        return [1.0, self.levels[a, b], belief, log(strength(self.tests, a, b))]
+        return [1.0, self.levels[a, b], belief, log(np.fmax(strength(self.tests, a, b), LEAST_STRENGTH))]
 
     def support(self, a: int, b: int) -> Support:
         if (level := self.levels[a, b]) == inf:
@@ -66,7 +66,7 @@ def hidden_search(problem: Problem, start: Found) -> Found:
 def draft(problem: Problem, start: Found) -> Draft:
     """Remove the DAG's needless edges, and mark the rest by knowledge and FCI's rules."""
     dag = start.dag or nearest_dag(start.graph)
-    removed = remove_edges(problem, dag)
+    removed = remove_edges(problem, dag, start.tests)
     tests = start.tests | removed
     graph = circles(dag.size, [edge for edge in dag.pairs() if edge not in removed])
     _apply_knowledge(problem, graph)
