@@ -12,10 +12,6 @@ from .worker import one_thread
 __all__ = ["one_thread", "running"]
 
 
-def allow_growth() -> None:
-    """Kept until the harness has moved to ``tie_to_parent``."""
-
-
 @contextmanager
 def running(
     tester: Tester, n_jobs: int | None = 1, client: Any = None, progress: bool = False

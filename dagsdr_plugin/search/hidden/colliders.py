@@ -6,6 +6,7 @@ also weigh what the first search's DAG says, and how strong the two edges are: a
 strong edges would have shown.
 """
 
+import sys
 from math import inf, isnan, log, log1p, log10, nan
 
 import numpy as np
@@ -21,9 +22,9 @@ from .edges import strength
 
 Triple = tuple[int, int, int]
 
-# The logistic regression of "is a collider" on `Colliders.features`, in their order, as fitted by
-# `python -m comparisons.hidden fit`.
-WEIGHTS = (-5.7, 1.2, 5.2, 0.74, -1.65)
+# The logistic regressions of "is a collider" on `Colliders._features`, in their order, as fitted by
+# `python -m comparisons.hidden_fit`.
+WEIGHTS = {"apart": (-5.7, 1.2, 5.2, 0.74, -1.65), "removed": (0.0, 1.0, 0.5, -1.0)}
 # Ends whose p-values are both under this are not separated at all, and say nothing of the node.
 UNSEPARATED_P = 1e-4
 # A strength under this is within the noise of its estimate.
@@ -36,7 +37,7 @@ class Colliders:
     def __init__(self, problem: Problem, dag: Graph, tests: dict[Pair, Tested], pag: Graph) -> None:
         self.problem, self.dag, self.tests = problem, dag, tests
         self.log_odds: dict[Triple, float] = {}
-        self.features: dict[Triple, list[float]] = {}
+        self.features: dict[Triple, tuple[str, list[float]]] = {}
         self._weigh(list(pag.unshielded()))
 
     def __call__(self, a: int, middle: int, b: int) -> float:
@@ -68,11 +69,11 @@ class Colliders:
             inside, outside = with_it.get(triple, 1.0), without.get(triple, 1.0)
             if isnan(inside + outside) or max(inside, outside) < UNSEPARATED_P:
                 continue
-            if inside and outside:
-                self.features[triple] = self._features(*triple, inside)
-                self.log_odds[triple] = float(np.dot(WEIGHTS, self.features[triple]))
-            else:
+            if {inside, outside} == {0, 1}:  # Only an exact test is so sure.
                 self.log_odds[triple] = inf if outside else -inf
+            else:
+                kind, features = self.features[triple] = self._features(*triple, inside)
+                self.log_odds[triple] = float(np.dot(WEIGHTS[kind], features))
 
     def _pvalues(self, sets: dict[Triple, set[int]]) -> dict[Triple, float]:
         """Return the p-value of each triple's ends given its set; NaN if that is too large."""
@@ -106,7 +107,12 @@ class Colliders:
     def _link(self, a: int, middle: int, b: int) -> float:
         return strength(self.tests, a, middle) * strength(self.tests, b, middle)
 
-    def _features(self, a: int, middle: int, b: int, pvalue: float) -> list[float]:
-        """Return 1, the dependence given the middle, the DAG's arrows, and the edges' strength."""
+    def _features(self, a: int, middle: int, b: int, pvalue: float) -> tuple[str, list[float]]:
+        """Return a triple's kind and what is known of it, from its p-value given the middle."""
+        surprise = log1p(-log10(max(pvalue, sys.float_info.min)))
+        if self.dag.adjacent(a, b):
+            # The edge may have gone by chance, if its p-value was small or its sets were many.
+            parents = max(len(self.dag.parents[end]) for end in (a, b))
+            return "removed", [1.0, surprise, log(self.tests[a, b].verdict.pvalue), log(parents)]
         into, link = self._into(a, middle, b), np.fmax(self._link(a, middle, b), LEAST_STRENGTH**2)
-        return [1.0, log1p(-log10(pvalue)), into == 2, into == 1, log(link)]
+        return "apart", [1.0, surprise, into == 2, into == 1, log(link)]

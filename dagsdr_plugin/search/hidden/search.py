@@ -1,49 +1,64 @@
 """From a DAG to a PAG, after Ogarrio, Spirtes and Ramsey (PGM 2016): remove edges, then orient."""
 
 from math import inf, isnan, log
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from ...graph.fci import apply_fci_rules, circles, put_arrow, put_head
-from ...graph.graphs import Graph, Mark, Pair, nearest_dag
+from ...graph.graphs import Graph, Mark, Pair, equivalence_class, nearest_dag
 from ..problem import KNOWLEDGE, TESTS, Found, Problem, Support, Tested
 from .colliders import LEAST_STRENGTH, Colliders
 from .edges import remove_edges, strength
 
 # The rules run on the colliders with these log odds in turn, so that a surer mark is never
 # blocked by a less sure one. A mark's level is that of its weakest premise.
-LEVELS = (10, 7, 6, 5, 4, 3.5, 3, 2.5, 2, 1.5, 1, 0.5)
+LEVELS = (inf, 5, 4, 3.5, 3, 2.5, 2, 1.5, 1, 0.5)
 # The logistic regressions of "is right" on `Draft.features`, in their order, as fitted by
-# `python -m comparisons.hidden fit`.
-WEIGHTS = {Mark.HEAD: (0.75, 0.25, 2.3, 0.0), Mark.TAIL: (-1.1, 0.87, 2.9, 1.7)}
+# `python -m comparisons.hidden_fit`.
+WEIGHTS = {"head": (0.75, 0.25, 2.3, 0, 0), "rival head": (0, 0.25, 0, 0, 0), "tail": (-1.1, 0.87, 2.9, 0, 1.7)}
 # A mark is drawn from this confidence. Below it the circle stays.
-SURE = 0.8
+SURE = 0.7
+# The confidence of an arrow from a first search that gives none, as PC does.
+UNRATED = 0.8
 
 
 class Draft(NamedTuple):
-    """A PAG with every mark that the tests suggest, and the level of each; inf for knowledge."""
+    """A PAG with every mark that the tests suggest.
 
-    start: Found
+    Attributes
+    ----------
+    levels : the level of each mark that knowledge did not give.
+    beliefs : the first search's confidence in each arrow of its DAG; a half if it drew none.
+    trust : their mean over the DAG's colliders and what follows from them. It is low on tables
+        that no model fits well, where tests mislead too.
+    """
+
     graph: Graph
     tests: dict[Pair, Tested]
     colliders: Colliders
     levels: dict[Pair, float]
+    beliefs: dict[Pair, float]
+    trust: float
 
-    def features(self, a: int, b: int) -> list[float]:
-        """For the mark at b: 1, its level, the first search's belief in it, the edge's strength."""
-        arrow = (a, b) if self.graph.ends[a][b] is Mark.HEAD else (b, a)
-        belief = 0.5
-        for way, sign in ((arrow, 1), (arrow[::-1], -1)):
-            if way in self.start.support and not isnan(self.start.support[way].confidence):
-                belief += sign * (self.start.support[way].confidence - 0.5)
-        return [1.0, self.levels[a, b], belief, log(np.fmax(strength(self.tests, a, b), LEAST_STRENGTH))]
+    def features(self, a: int, b: int) -> tuple[str, list[float]]:
+        """Return the kind of the mark at b, and what is known of it."""
+        if self.graph.ends[a][b] is Mark.TAIL:
+            kind, belief = "tail", self.beliefs.get((b, a), 0.0)
+        elif (a, b) in self.beliefs:
+            kind, belief = "head", self.beliefs[a, b]
+        else:
+            kind, belief = "rival head", self.beliefs[b, a]
+        size = log(np.fmax(strength(self.tests, a, b), LEAST_STRENGTH))
+        return kind, [1.0, self.levels[a, b], belief, self.trust, size]
 
     def support(self, a: int, b: int) -> Support:
-        if (level := self.levels[a, b]) == inf:
+        if (a, b) not in self.levels:
             return Support(KNOWLEDGE, inf, 1.0)
-        log_odds = np.dot(WEIGHTS[self.graph.ends[a][b]], self.features(a, b))
+        level, (kind, features) = self.levels[a, b], self.features(a, b)
+        log_odds = level if level == inf else np.dot(WEIGHTS[kind], features)
         return Support(TESTS, level, float(expit(log_odds)))
 
 
@@ -54,7 +69,7 @@ def hidden_search(problem: Problem, start: Found) -> Found:
     separations hold, but it has more edges than the PAG.
     """
     drafted = draft(problem, start)
-    graph, support = drafted.graph, {end: drafted.support(*end) for end in drafted.levels}
+    graph, support = drafted.graph, {end: drafted.support(*end) for end in _marked(drafted.graph)}
     sure = {end for end in support if support[end].confidence >= SURE}
     # A tail is drawn only with the head at its other end.
     sure = {(a, b) for a, b in sure if graph.ends[a][b] is Mark.HEAD or (b, a) in sure}
@@ -70,12 +85,17 @@ def draft(problem: Problem, start: Found) -> Draft:
     tests = start.tests | removed
     graph = circles(dag.size, [edge for edge in dag.pairs() if edge not in removed])
     _apply_knowledge(problem, graph)
-    levels = dict.fromkeys(_marked(graph), inf)
+    known, levels = set(_marked(graph)), dict[Pair, float]()
     colliders = Colliders(problem, dag, tests, graph)
     for level in LEVELS:
         apply_fci_rules(graph, colliders.beyond(level))
-        levels = dict.fromkeys(_marked(graph), float(level)) | levels
-    return Draft(start, graph, tests, colliders, levels)
+        levels = {end: float(level) for end in _marked(graph) if end not in known} | levels
+    beliefs = dict.fromkeys(dag.arrows(), 0.5)
+    for arrow in beliefs.keys() & start.support.keys():
+        beliefs[arrow] = UNRATED if isnan(own := start.support[arrow].confidence) else own
+    compelled = equivalence_class(dag.size, dag.arrows()).arrows()
+    rated = [beliefs[a, b] for a, b in compelled if problem.knowledge.allows(b, a)]
+    return Draft(graph, tests, colliders, levels, beliefs, fmean(rated or [UNRATED]))
 
 
 def _marked(graph: Graph) -> list[Pair]:
