@@ -1,8 +1,8 @@
-"""The search with hidden causes, beside GFCI and FCI: ``python -m comparisons.hidden [METHOD...]``."""
+"""The search with hidden causes, beside GFCI and FCI: ``python -m comparisons.hidden``."""
 
 import contextlib
 import io
-import sys
+import signal
 import zlib
 from functools import partial
 from itertools import combinations, product
@@ -19,8 +19,9 @@ from .common import RESULTS, publish
 from .families import FAMILIES, FRESH, random_graph, standardised
 
 SEEDS = range(4)
-# Without a limit on its sets, FCI can take many minutes on one graph.
-FCI_DEPTH = 3
+# Even with this limit on its sets, FCI can take minutes on a graph. One that it has not finished in
+# so many seconds of CPU is left out for every method.
+FCI_DEPTH, FCI_SECONDS = 3, 15
 
 
 def true_pag(dag, seen):
@@ -74,6 +75,15 @@ def scores(marks, truth, ancestor):
     }
 
 
+def calibration(marks):
+    """Tabulate pairs of a confidence and whether it was borne out."""
+    frame = pd.DataFrame(marks, columns=["stated", "right"]).astype(float)
+    bins = pd.cut(frame.stated, [0, 0.7, 0.8, 0.9, 1]).rename("confidence")
+    table = frame.groupby(bins, observed=True).mean().round(2)
+    table.insert(0, "count", bins.value_counts().astype(str))
+    return table.rename(index=lambda interval: f"{interval.left} to {interval.right}")
+
+
 def gfci(data, **options):
     import andrey
 
@@ -83,8 +93,16 @@ def gfci(data, **options):
 def fci(data, test):
     from causallearn.search.ConstraintBased import FCI
 
-    with contextlib.redirect_stdout(io.StringIO()):
-        ends = FCI.fci(data, test, 0.01, FCI_DEPTH, show_progress=False)[0].graph.T
+    def stop(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, FCI_SECONDS)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            ends = FCI.fci(data, test, 0.01, FCI_DEPTH, show_progress=False)[0].graph.T
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return np.select([ends == 1, ends == -1, ends == 2], [Mark.HEAD, Mark.TAIL, Mark.CIRCLE])
 
 
@@ -96,22 +114,38 @@ METHODS = {
 }
 
 
-def main(methods):
-    """Run these methods, and keep the stored results of the others."""
+def main():
+    """Run the search, and those of the peers' runs that are not stored."""
     path = RESULTS / "hidden.csv"
-    rows = pd.read_csv(path).query("method not in @methods").to_dict("records") if path.exists() else []
-    for family, seed, method in product(FAMILIES | FRESH, SEEDS, methods):
-        data, truth, ancestor = hide(family, 1000, 24, 3, seed)
-        case = {"family": family, "seed": seed, "method": method}
-        rows.append(case | scores(METHODS[method](data), truth, ancestor))
-    frame = pd.DataFrame(rows)
-    frame.to_csv(path, index=False)
+    stored = pd.read_csv(path).to_dict("records") if path.exists() else []
+    rows = {(row["family"], row["seed"], row["method"]): row for row in stored}
+    for method, seed, family in product(METHODS, SEEDS, FAMILIES | FRESH):
+        if method == "dagsdr" or (family, seed, method) not in rows:
+            data, truth, ancestor = hide(family, 1000, 24, 3, seed)
+            row = rows[family, seed, method] = {"family": family, "seed": seed, "method": method}
+            with contextlib.suppress(TimeoutError):
+                row |= scores(METHODS[method](data), truth, ancestor)
+            pd.DataFrame(rows.values()).to_csv(path, index=False)
+    graphs = pd.DataFrame(rows.values()).groupby(["family", "seed"])
+    frame = graphs.filter(lambda graph: graph.notna().all(axis=None)).assign(graphs=1)
     kinds = dict.fromkeys(FAMILIES, "nonlinear") | dict.fromkeys(FRESH, "not used in tuning")
     frame["data"] = frame.pop("family").map(kinds | {"linear": "linear Gaussian"})
-    table = frame.drop(columns="seed").groupby(["data", "method"]).sum()
+    table = frame.drop(columns="seed").groupby(["data", "method"]).sum().astype(int)
     wrong = table["wrong marks"] / (table["right marks"] + table["wrong marks"])
     publish("hidden", table.assign(**{"share wrong": wrong.map("{:.0%}".format)}))
 
 
+def confidences():
+    """Yield each edge's confidence, and whether all of its heads and tails are right."""
+    for family, seed in product(FAMILIES | FRESH, SEEDS):
+        data, _, ancestor = hide(family, 1000, 24, 3, seed)
+        result = discover(pd.DataFrame(data), hidden=True, progress=False)
+        marks = np.asarray(result.marks)
+        wrong = (marks > Mark.CIRCLE) & ~is_right(marks, ancestor)
+        for edge in result.edges.dropna(subset="confidence").itertuples():
+            yield edge.confidence, not (wrong | wrong.T)[edge.source, edge.target]
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(METHODS))
+    main()
+    publish("hidden-confidence", calibration(confidences()))

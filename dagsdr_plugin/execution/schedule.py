@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ..data.table import Columns
 from ..graph.graphs import Pair
-from ..independence.result import Status, Verdict
 from ..independence.questions import Question
+from ..independence.result import Status, Verdict
 from ..independence.tester import Tester
 from ..progress import progress_bar
 from .pool import Pool

@@ -37,14 +37,16 @@ def put_arrow(graph: Graph, a: int, b: int) -> bool:
     if graph.ends[b][a] is not CIRCLE:
         return False
     above, below = graph.ancestors([a]), graph.descendants([b])
-    if b in above or any(graph.ends[d].get(c) is HEAD for d in below for c in above & {*graph.ends[d]}):
+    if b in above or any(
+        graph.ends[d].get(c) is HEAD for d in below for c in above & {*graph.ends[d]}
+    ):
         return False
     graph.join(a, b, TAIL, HEAD)
     return True
 
 
 def apply_fci_rules(graph: Graph, collides: Collides) -> None:
-    """Mark the unshielded colliders, and all that follows. No mark is made against an earlier one."""
+    """Mark the unshielded colliders and all that follows, but never against an earlier mark."""
     for a, middle, b in graph.unshielded():
         open_end = CIRCLE in (graph.ends[a][middle], graph.ends[b][middle])
         if open_end and collides(a, middle, b):

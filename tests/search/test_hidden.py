@@ -106,7 +106,11 @@ def test_true_tiers_add_marks_and_all_are_right(seed, cut):
 @settings(max_examples=150)
 @given(dags(), st.integers(0, 1000), st.data())
 def test_random_answers_give_marks_that_some_ancestry_fits(dag, seed, data):
-    rng, knowledge, start = np.random.default_rng(seed), data.draw(true_knowledge(dag)), as_graph(dag)
+    rng, knowledge, start = (
+        np.random.default_rng(seed),
+        data.draw(true_knowledge(dag)),
+        as_graph(dag),
+    )
     problem = posed(len(dag), lambda *_: float(rng.random() < 0.2), knowledge)
     found = hidden_search(problem, Found(start, {}, {}, start))
     graph, marks = found.graph, found.graph.marks()

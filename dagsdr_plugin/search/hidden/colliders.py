@@ -24,7 +24,7 @@ Triple = tuple[int, int, int]
 
 # The logistic regressions of "is a collider" on `Colliders._features`, in their order, as fitted by
 # `python -m comparisons.hidden_fit`.
-WEIGHTS = {"apart": (-5.7, 1.2, 5.2, 0.74, -1.65), "removed": (0.0, 1.0, 0.5, -1.0)}
+WEIGHTS = {"apart": (-5.3, 1.9, 7.19, 1.04, -0.79), "removed": (-0.26, 0.71, 0.19, -0.41)}
 # Ends whose p-values are both under this are not separated at all, and say nothing of the node.
 UNSEPARATED_P = 1e-4
 # A strength under this is within the noise of its estimate.
@@ -38,6 +38,9 @@ class Colliders:
         self.problem, self.dag, self.tests = problem, dag, tests
         self.log_odds: dict[Triple, float] = {}
         self.features: dict[Triple, tuple[str, list[float]]] = {}
+        self.removed = len(dag.pairs()) - len(pag.pairs())
+        shared = sum(len(dag.neighbours(a) & dag.neighbours(b)) for a, b in dag.pairs())
+        self.triangles = shared // 3
         self._weigh(list(pag.unshielded()))
 
     def __call__(self, a: int, middle: int, b: int) -> float:
@@ -111,8 +114,8 @@ class Colliders:
         """Return a triple's kind and what is known of it, from its p-value given the middle."""
         surprise = log1p(-log10(max(pvalue, sys.float_info.min)))
         if self.dag.adjacent(a, b):
-            # The edge may have gone by chance, if its p-value was small or its sets were many.
-            parents = max(len(self.dag.parents[end]) for end in (a, b))
-            return "removed", [1.0, surprise, log(self.tests[a, b].verdict.pvalue), log(parents)]
+            # Paths that cancel remove an edge too, the more often the more triangles there are.
+            gone = log(self.tests[a, b].verdict.pvalue)
+            return "removed", [1.0, surprise, gone, log(self.triangles / self.removed)]
         into, link = self._into(a, middle, b), np.fmax(self._link(a, middle, b), LEAST_STRENGTH**2)
         return "apart", [1.0, surprise, into == 2, into == 1, log(link)]

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ...graph.fci import apply_fci_rules, circles, put_arrow, put_head
 from ...graph.graphs import Graph, Mark, Pair, equivalence_class, nearest_dag
@@ -18,11 +18,17 @@ from .edges import remove_edges, strength
 LEVELS = (inf, 5, 4, 3.5, 3, 2.5, 2, 1.5, 1, 0.5)
 # The logistic regressions of "is right" on `Draft.features`, in their order, as fitted by
 # `python -m comparisons.hidden_fit`.
-WEIGHTS = {"head": (0.75, 0.25, 2.3, 0, 0), "rival head": (0, 0.25, 0, 0, 0), "tail": (-1.1, 0.87, 2.9, 0, 1.7)}
+WEIGHTS = {
+    "head": (0.12, 0.25, 0.16, 0.76, 0.5),
+    "rival head": (0.48, 0.64),
+    "tail": (0.15, 0.51, 0.43, 0.04, 0.89),
+}
 # A mark is drawn from this confidence. Below it the circle stays.
 SURE = 0.7
 # The confidence of an arrow from a first search that gives none, as PC does.
 UNRATED = 0.8
+# A confidence of the first search counts for no more than this.
+SUREST = 0.99
 
 
 class Draft(NamedTuple):
@@ -43,23 +49,29 @@ class Draft(NamedTuple):
     beliefs: dict[Pair, float]
     trust: float
 
-    def features(self, a: int, b: int) -> tuple[str, list[float]]:
-        """Return the kind of the mark at b, and what is known of it."""
-        if self.graph.ends[a][b] is Mark.TAIL:
-            kind, belief = "tail", self.beliefs.get((b, a), 0.0)
-        elif (a, b) in self.beliefs:
-            kind, belief = "head", self.beliefs[a, b]
-        else:
-            kind, belief = "rival head", self.beliefs[b, a]
+    def features(self, a: int, b: int) -> list[tuple[str, list[float]]]:
+        """Return each kind that the mark at b is of, its own first, with what is known of it.
+
+        A rival head points against the DAG. It is no surer than a head that the DAG is silent on.
+        """
+        tail, level = self.graph.ends[a][b] is Mark.TAIL, self.levels[a, b]
+        belief = self.beliefs.get((b, a), 0.0) if tail else self.beliefs.get((a, b), 0.5)
         size = log(np.fmax(strength(self.tests, a, b), LEAST_STRENGTH))
-        return kind, [1.0, self.levels[a, b], belief, self.trust, size]
+        known = [1.0, level, _log_odds(belief), _log_odds(self.trust), size]
+        rival = [] if tail or (a, b) in self.beliefs else [("rival head", [1.0, level])]
+        return [*rival, ("tail" if tail else "head", known)]
 
     def support(self, a: int, b: int) -> Support:
         if (a, b) not in self.levels:
             return Support(KNOWLEDGE, inf, 1.0)
-        level, (kind, features) = self.levels[a, b], self.features(a, b)
-        log_odds = level if level == inf else np.dot(WEIGHTS[kind], features)
+        if (level := self.levels[a, b]) == inf:
+            return Support(TESTS, inf, 1.0)
+        log_odds = min(np.dot(WEIGHTS[kind], known) for kind, known in self.features(a, b))
         return Support(TESTS, level, float(expit(log_odds)))
+
+
+def _log_odds(chance: float) -> float:
+    return float(logit(np.clip(chance, 1 - SUREST, SUREST)))
 
 
 def hidden_search(problem: Problem, start: Found) -> Found:
