@@ -159,8 +159,8 @@ def _link(picture: Scene, link: Link, path: Floats) -> None:
         colour = GREY if link.mark == LINE else INK
     if link.unsure:
         colour, dash = paler(colour, 0.5), "dashed"
-    width = PLAIN if isnan(link.strength) else THINNEST + (THICKEST - THINNEST) * link.strength
-    width = min(width, PLAIN) if link.unsure else width
+    strength = link.strength / 2 if link.unsure else link.strength
+    width = PLAIN if isnan(strength) else THINNEST + (THICKEST - THINNEST) * strength
     if link.label:
         _label(picture, link, path, colour)
     for mark in ENDS[link.mark]:
