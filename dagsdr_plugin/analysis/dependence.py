@@ -45,11 +45,11 @@ def check_independent_rows(inputs: Inputs, selection: Selection) -> None:
     """Stop where rows in the order of their dates depend on each other; else warn of any sign."""
     first = selection.rows[:MOST_ROWS]
     table = inputs.table.select(range(inputs.table.n_columns), first)
-    columns = [context.column for context in inputs.contexts] + selection.columns
+    columns, contexts = selection.columns, [context.column for context in inputs.contexts]
     for when in (dates[first] for dates in inputs.dates):
         in_order = _one_way(np.diff(seconds(when))) >= IN_ORDER
         rows = np.arange(table.n_rows) if in_order else np.argsort(seconds(when), kind="stable")
-        if found := _dependent(table, columns, rows, when):
+        if found := _dependent(table, columns, contexts, rows, when):
             seen = f"column {table.label(found[:1])} depends on its value in the row before"
             if in_order:
                 raise ValueError(
@@ -62,7 +62,7 @@ def check_independent_rows(inputs: Inputs, selection: Selection) -> None:
         return _warn(
             f"column {name} looks like the identifier of repeated measures (groups={name})"
         )
-    found = _dependent(table, columns, np.arange(table.n_rows), None)
+    found = _dependent(table, columns, contexts, np.arange(table.n_rows), None)
     # A correlation's variance grows only if both columns are autocorrelated (Bartlett 1935).
     if len(found) > 1:
         _warn(f"columns {table.label(found[:2])} depend on their values in the row before")
@@ -87,17 +87,22 @@ def _one_way(changes: Floats) -> float:
 
 
 def _dependent(
-    table: Table, columns: Sequence[int], rows: Ints, dates: pd.DatetimeIndex | None
+    table: Table,
+    columns: list[int],
+    contexts: list[int],
+    rows: Ints,
+    dates: pd.DatetimeIndex | None,
 ) -> list[int]:
     """Return the columns whose residuals are plainly autocorrelated, the plainest first.
 
-    The residuals are from the columns by which the table is sorted or stacked, and from those that
+    The residuals are from the contexts, the columns by which the table is laid out, and those that
     only restate the date.
     """
     if len(rows) < STRETCH:
         return []
-    part = table.select(columns, rows)
+    part = table.select(columns + contexts, rows)
     ordering = _ordering(part, None if dates is None else dates[rows])
+    ordering = sorted({*ordering, *range(len(columns), part.n_columns)})
     rest = [j for j in range(part.n_columns) if j not in ordering]
     if not rest:
         return []
@@ -121,12 +126,13 @@ def _dependent(
 
 
 def _ordering(table: Table, dates: pd.DatetimeIndex | None) -> list[int]:
-    """Return the columns that stack or sort the rows, or that restate their dates."""
+    """Return the columns that stack, cycle or sort the rows, or that restate their dates."""
     stacks, rising = [], []
     for j in range(table.n_columns):
         changes = np.diff(values := table.observed(j))
         count = np.count_nonzero(changes)
-        if count <= STACKED * len(changes) or (table.categorical[j] and count < len(set(values))):
+        in_runs = table.categorical[j] and count < len(set(values))
+        if count <= STACKED * len(changes) or in_runs or _cycles(values):
             stacks.append(j)
         elif not table.categorical[j] and _one_way(changes) >= SORTED:
             rising.append(j)
@@ -141,6 +147,12 @@ def _ordering(table: Table, dates: pd.DatetimeIndex | None) -> list[int]:
     # One column that only rises may be the key of a sort; several are totals over time.
     rising = [j for j in rising if j not in clocks]
     return sorted({*stacks, *clocks, *(rising if len(rising) == 1 else ())})
+
+
+def _cycles(values: Floats) -> bool:
+    """Tell whether a column repeats one pattern, as a factor of a designed experiment does."""
+    returns = np.flatnonzero((values[1:] == values[0]) & (values[:-1] != values[0])) + 1
+    return any(np.array_equal(values[k:], values[:-k]) for k in returns[:1] if k < len(values) / 2)
 
 
 def _is_linear(values: Floats, elapsed: Floats) -> bool:

@@ -59,7 +59,8 @@ def make_design(
         values |= {node: (codes[now], True) for node, codes in context.nodes(targets).items()}
         wholes[f"all of {context.name}"] = table.values[context.column, now], True
     nodes, searched = list(values), _table(table, values, layout.controls | wholes, layout.groups)
-    order, rows = [], np.arange(len(now))
+    order: list[int] = []
+    rows: Ints = np.arange(len(now))
     if nodes:
         order = sorted(searched.canonical_order(), key=lambda k: k >= len(nodes))
         rows = searched.canonical_rows()
@@ -74,13 +75,26 @@ def make_design(
         tuple(range(len(nodes), len(order))),
     )
     causes = {k for k in variables.controls if order[k] < len(nodes) + len(layout.controls)}
-    known, choices = _on_nodes(variables, knowledge, targets, layout.steady, causes)
+    acted_on = _with_constants(inputs, selection, knowledge, targets)
+    known, choices = _on_nodes(variables, knowledge, acted_on, layout.steady, causes)
     few_levels = frozenset(
         k
         for k, node in enumerate(variables.nodes)
         if node.context and variables.searched.values[k].max() < MOST_CONDITIONS
     )
     return Design(variables, known, few_levels, choices, pd.factorize(layout.units[rows])[0])
+
+
+def _with_constants(
+    inputs: Inputs, selection: Selection, knowledge: Knowledge, targets: Mapping[Node, list[int]]
+) -> dict[Node, list[int]]:
+    """Add to the targets each column that a condition holds at one value, which no density fits."""
+    found = {node: list(columns) for node, columns in targets.items()}
+    for context, j in product(inputs.contexts, selection.columns):
+        for condition in context.set_outright(inputs.table, j):
+            if knowledge.allows(context.column, j) and condition not in context.baselines(targets):
+                found.setdefault(Node(context.column, 0, True, condition), []).append(j)
+    return found
 
 
 def _table(

@@ -56,6 +56,8 @@ def read_inputs(
     names = [name for name, _ in columns]
     groups, at_groups = _role("groups", groups, columns, index)
     times, at_time = _role("time", time, columns, index)
+    if isinstance(context, pd.Series | np.ndarray) and len(context) > len(names):
+        raise ValueError("context must name columns of the data; add these values as one")
     contexts = sorted(chosen_columns(context, names, "context"))
     taken = [j for j in (at_groups, at_time, *contexts) if j is not None]
     for j in taken:
@@ -66,7 +68,9 @@ def read_inputs(
     if lags and columns:
         n_rows = len(columns[0][1])
         series = np.zeros(n_rows, int) if groups is None else group_codes(groups, n_rows)
-        if time is None:
+        if time is None and isinstance(index, pd.TimedeltaIndex):
+            times = index
+        elif time is None:
             times, at_time = _own_time(dates, series)
         what = "time" if at_time is None else f"time (column {names[at_time]!r})"
         timeline = Timeline.of(times, series, what)

@@ -62,7 +62,10 @@ def _series(inputs: Inputs, columns: list[int], lags: int) -> Layout:
     clustered = many and (compared or not past.has_long_series())
     controls = {} if clustered else _group_control(inputs, now)
     values = table.values.copy()
-    values[moving], clocks = adjust(table.select(moving), timeline, past.rows, bool(controls))
+    conditions = [context.codes for context in inputs.contexts]
+    values[moving], clocks = adjust(
+        table.select(moving), timeline, past.rows, conditions, own_levels=bool(controls)
+    )
     controls |= {name: (at[now], False) for name, at in clocks.items()}
     groups = table.groups[now] if many and table.groups is not None else None
     units = past.blocks() if groups is None else groups

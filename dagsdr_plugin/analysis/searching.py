@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data.limits import MIN_ROWS
 from ..data.table import Columns
+from ..data.variables import Variables
 from ..execution.schedule import Answer, Ask, Job
 from ..graph.graphs import Graph, Pair, pair
 from ..independence.result import Status, Verdict
@@ -41,8 +42,12 @@ class Search:
         )  # fmt: skip
         found = self._run(problem)
         if arrows := _best_choices(problem, found, design.choices):
-            knowledge = replace(problem.knowledge, required=problem.knowledge.required | arrows)
-            found = self._run(replace(problem, knowledge=knowledge))
+            problem = _requiring(problem, arrows)
+            found = self._run(problem)
+        if arrows := _complements(problem, found, variables):
+            again = self._run(_requiring(problem, arrows))
+            found = min(found, again, key=lambda found: len(found.graph.pairs()))
+        found = hidden_search(problem, found) if self.hidden and variables.nodes else found
         found = replace(found, tests=_never_together(problem) | found.tests)
         return _among_first(found, len(variables.nodes)) if variables.controls else found
 
@@ -51,11 +56,9 @@ class Search:
         if size < 2:
             return Found(Graph(size), {}, {})
         if self.method == "order":
-            found = order_search(problem)
-        else:
-            found = pc_search(problem)
-            found = refine(problem, found) if self.refine else found
-        return hidden_search(problem, found) if self.hidden else found
+            return order_search(problem)
+        found = pc_search(problem)
+        return refine(problem, found) if self.refine else found
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,26 @@ class _Controlled:
                     asked[edge][tuple(sorted(set(given) - contexts | controls))].append(given)
         for edge, whole, verdict in self.ask(list(asked.items()), stop, label):
             yield from ((edge, given, verdict) for given in asked[edge][whole])
+
+
+def _requiring(problem: Problem, arrows: set[Pair]) -> Problem:
+    knowledge = problem.knowledge
+    return replace(problem, knowledge=replace(knowledge, required=knowledge.required | arrows))
+
+
+def _complements(problem: Problem, found: Found, variables: Variables) -> set[Pair]:
+    """Return arrows from the other conditions to each column that most conditions seem to move.
+
+    Without a baseline, "all but one differ from that one" and "that one differs" fit alike, and a
+    search that changes one parent at a time cannot get from the first to the second.
+    """
+    arrows = set()
+    for column in set(variables.contexts) - variables.baselines.keys():
+        conditions = {k for k, node in enumerate(variables.nodes) if node.column == column}
+        for child, parents in enumerate(found.graph.parents):
+            if len(conditions & parents) > len(conditions) / 2:
+                arrows |= {(k, child) for k in conditions - parents}
+    return {arrow for arrow in arrows if problem.knowledge.allows(*arrow)}
 
 
 def _best_choices(problem: Problem, found: Found, choices: Iterable[list[Pair]]) -> set[Pair]:

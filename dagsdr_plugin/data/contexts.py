@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 from .inputs import column_index
-from .limits import MAX_LEVELS
+from .limits import FEW_LEVELS, MAX_LEVELS, MIN_ROWS
 from .table import Table
 from .variables import Node
 
 # With more conditions than this each has too small a share of the rows to be searched by itself,
 # and the column is one node.
 MOST_CONDITIONS = 16
+# A value that no larger share of the rows has does not fill ten rows of a condition by chance.
+RARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,22 @@ class Context:
         if len(idle) == len(self.conditions):
             raise ValueError(f"targets: every condition of {self.name!r} is given as a baseline")
         return idle
+
+    def set_outright(self, table: Table, column: int) -> list[Any]:
+        """Return the conditions that hold a column at one value, which is rare in the others."""
+        values = pd.Series(table.values[column])
+        by_condition = values.groupby(self.codes).agg(["min", "max", "count"])
+        found = []
+        for k, (low, high, count) in enumerate(by_condition.to_numpy()):
+            if low == high and count >= MIN_ROWS:
+                elsewhere = values[self.codes != k].dropna()
+                if (
+                    len(elsewhere)
+                    and (elsewhere == low).mean() < RARE
+                    and elsewhere.nunique() > FEW_LEVELS
+                ):
+                    found.append(self.conditions[k])
+        return found
 
     def nodes(self, targets: Mapping[Node, list[int]]) -> dict[Node, Floats]:
         """Return an indicator for each condition but the baseline, or the column as one node.

@@ -72,15 +72,16 @@ def changes_within(values: Floats | Ints, series: Ints) -> bool:
 
 def keeps_time(values: Floats, timeline: Timeline) -> bool:
     """Tell whether a column only counts the steps, as a date or an age does."""
-    changes = _changes(values, timeline).dropna()
-    return bool(len(changes) and np.ptp(changes) < EVEN_STEPS * changes.abs().min())
+    steps = changes(values, timeline).dropna()
+    return bool(len(steps) and np.ptp(steps) < EVEN_STEPS * steps.abs().min())
 
 
 def move_together(first: Floats, second: Floats, timeline: Timeline) -> bool:
     """Tell whether two columns change alike from step to step, as copies do."""
-    changes = pd.DataFrame([_changes(first, timeline), _changes(second, timeline)]).T
-    return not abs(changes.corr("spearman").iloc[0, 1]) < TOGETHER
+    steps = pd.DataFrame([changes(first, timeline), changes(second, timeline)]).T
+    return not abs(steps.corr("spearman").iloc[0, 1]) < TOGETHER
 
 
-def _changes(values: Floats, timeline: Timeline) -> pd.Series:
+def changes(values: Floats, timeline: Timeline) -> pd.Series:
+    """Return a column's change over each step that was seen."""
     return pd.Series((values - values[timeline.before])[timeline.before >= 0])

@@ -1,5 +1,6 @@
 """When each row was observed, in whole steps, and which row came before it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from .dates import DATE_LIKE, Unclear, as_times
+from .text import TEXT
 
 SECONDS_A_DAY = 86_400
 # One step is about this quantile of the waits between rows: gaps make the longer waits, and a
@@ -80,7 +83,7 @@ class Timeline:
 
 
 def as_dates(values: Any) -> pd.DatetimeIndex | None:
-    """Return a column or an index as dates, if it holds dates, periods or ISO text."""
+    """Return a column or an index as dates, if it holds them as such, as periods or as text."""
     if values.dtype.kind not in "MOU":
         return None
     values = pd.Series(values)
@@ -88,10 +91,18 @@ def as_dates(values: Any) -> pd.DatetimeIndex | None:
         return pd.PeriodIndex(values).to_timestamp()
     if values.dtype.kind == "M":
         return pd.DatetimeIndex(values)
-    if not values.dropna().head(1).astype(str).str.match(r"\d{4}-\d\d").any():
+    if pd.api.types.infer_dtype(values) in ("date", "datetime"):
+        return pd.DatetimeIndex(pd.to_datetime(values, utc=True))
+    if not any(re.fullmatch(DATE_LIKE, str(cell)) for cell in values.dropna().head(1)):
         return None
-    dates = pd.to_datetime(values.astype(str), format="ISO8601", utc=True, errors="coerce")
-    return pd.DatetimeIndex(dates) if dates.count() == values.count() else None
+    codes, cells = pd.factorize(values)
+    try:
+        dates = as_times(pd.Series([str(cell).strip() for cell in cells], dtype=TEXT))
+    except Unclear:
+        return None  # Reading the table says what is wrong.
+    if dates is None or dates.dtype.kind != "M":
+        return None
+    return pd.DatetimeIndex(dates).take(codes, fill_value=pd.NaT)
 
 
 def seconds(dates: pd.DatetimeIndex) -> Floats:

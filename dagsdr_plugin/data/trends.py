@@ -1,12 +1,16 @@
 """The trend and seasons of a set of series: how to find them, and how to take them out."""
 
 from dataclasses import dataclass
-from math import ceil, log
+from itertools import product
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from .autoregression import choose_terms
+from .lags import changes
 from .limits import FEW_LEVELS
 from .seasons import ROWS_A_TERM, find_periods, most_harmonics, powers, residuals, waves
 from .table import Table
@@ -21,31 +25,59 @@ PHASES = 24
 # A column with this share of its rows on one value is a count or a code. Taking a curve from it
 # would write the time into its values.
 TIED = 0.25
-# A term that each series has for itself costs this much for each, about twice what chance gains.
-PART_PRICE = 2.5
+# A column of two values that changes at most this often in a series would look like a trend.
+SWITCHES = 6
+# What is left of a column is rounding error under this share of its size.
+ROUNDING = 1e-11
 
 
 def adjust(
-    table: Table, timeline: Timeline, past: Ints, own_levels: bool
+    table: Table, timeline: Timeline, past: Ints, conditions: list[Ints], own_levels: bool
 ) -> tuple[Floats, dict[str, Floats]]:
     """Return the columns without trend and seasons, and the controls for what is left of these.
 
-    What is left is a spread that changes with time, and any change in counts and categories. With
+    What is left is a spread that changes with time, and any change in counts and categories. The
+    curves are fitted beside ``conditions`` and switches, whose effects so stay in the columns. With
     ``own_levels`` each series also loses its level, and may have curves of its own. ``past`` is
     ``Past.rows``.
     """
     measured = [j for j in range(table.n_columns) if _is_measured(table, j)]
+    switches = [j for j in range(table.n_columns) if _is_switch(table.values[j], timeline)]
     together, series = np.zeros_like(timeline.series), timeline.series * own_levels
-    rest = _centred(table.values[measured].T, series).T
-    periods = find_periods(_standardised(rest, timeline), timeline.clock)
+    codes = [*conditions, *(table.values[j] == table.observed(j).max() for j in switches)]
+    marks = [code == k for code in codes for k in np.unique(code)[1:]]
+    rows = _Rows(timeline, past, _centred(np.reshape(marks, (-1, table.n_rows)).T * 1.0, series))
+    scales = np.nanmax(np.abs(table.values), axis=1, keepdims=True)
+    values = table.values / scales
+    rest = _centred(values[measured].T, series).T
+    periods = rows.periods(rest, [])
     for parts in (together, series) if own_levels else (together,):
-        rest = _Calendar.of(rest, timeline, past, parts, periods).anomalies(rest, series)
-    values, left = table.values.copy(), table.values.copy()
-    values[measured] = rest
-    left[measured] = pd.DataFrame(np.abs(rest - np.nanmedian(rest, axis=1)[:, None]).T).rank().T
-    left = _centred(left.T, series).T
-    periods = find_periods(_standardised(left, timeline), timeline.clock, periods)
-    return values, _Calendar.of(left, timeline, past, together, periods).controls()
+        rest = _Calendar.of(rest, rows, parts, periods).anomalies(rest, series)
+    rest[np.nanstd(rest, axis=1) < ROUNDING] *= 0  # Such a column is a curve of time, no more.
+    values[measured] = pd.DataFrame(np.abs(rest - np.nanmedian(rest, axis=1)[:, None]).T).rank().T
+    left = _centred(np.delete(values, switches, axis=0).T, series).T
+    controls = _Calendar.of(left, rows, together, rows.periods(left, periods)).controls()
+    adjusted = table.values.copy()
+    adjusted[measured] = rest * scales[measured]
+    return adjusted, controls
+
+
+class _Rows(NamedTuple):
+    """The rows' times and pasts, and a centred indicator of each regime that they may be in."""
+
+    timeline: Timeline
+    past: Ints
+    regimes: Floats
+
+    def standardised(self, values: Floats) -> Floats:
+        """Scale centred columns to unit variance. A missing value takes the one before it."""
+        order = np.lexsort((self.timeline.step, self.timeline.series))
+        frame = pd.DataFrame(values.T[order]).ffill().bfill()
+        return np.asarray((frame / frame.std()).fillna(0).to_numpy(float)[np.argsort(order)].T)
+
+    def periods(self, values: Floats, known: list[float]) -> list[float]:
+        rest = residuals(self.standardised(values).T, self.regimes).T if len(values) else values
+        return find_periods(rest, self.timeline.clock, known)
 
 
 @dataclass(frozen=True)
@@ -55,49 +87,47 @@ class _Calendar:
     ``parts`` are the rows that are fitted together: all of them, or each series by itself.
     """
 
-    clock: Ints
+    rows: _Rows
     degree: int
     harmonics: dict[float, int]
     parts: list[Ints]
 
     @classmethod
-    def of(
-        cls, values: Floats, timeline: Timeline, past: Ints, parts: Ints, periods: list[float]
-    ) -> "_Calendar":
+    def of(cls, values: Floats, rows: _Rows, parts: Ints, periods: list[float]) -> "_Calendar":
         """Choose by BIC the fewest terms that serve every column, given its own past.
 
         All columns get the same terms, so a linear relation among them stays exact.
         """
-        clock, rows = timeline.clock, past[0]
         if not len(values):
-            return cls(clock, 0, {}, _members(parts))
-        values, members = _standardised(values, timeline), _members(parts[rows])
+            return cls(rows, 0, {}, _members(parts))
+        now = rows.past[0]
+        clock, members = rows.timeline.clock[now], _members(parts[now])
         size = int(np.median([len(part) for part in members]))
-        degree = min(MOST_DEGREE, len(np.unique(clock[rows])) - 1, size // ROWS_A_TERM)
-        blocks = [powers(clock[rows], degree)]
-        blocks += [waves(clock[rows], p, most_harmonics(p, size)) for p in periods]
-        fits = _Autoregressions(values.T[past[: MEMORY + 1].T].transpose(0, 2, 1), members)
-        degree, *counts = fits.choose(blocks)
+        blocks = [powers(clock, min(MOST_DEGREE, len(np.unique(clock)) - 1, size // ROWS_A_TERM))]
+        blocks += [waves(clock, p, most_harmonics(p, size)) for p in periods]
+        lagged = rows.standardised(values).T[rows.past[: MEMORY + 1].T].transpose(0, 2, 1)
+        degree, *counts = choose_terms(lagged, members, rows.regimes[now], blocks)
         harmonics = {p: ceil(k / 2) for p, k in zip(periods, counts, strict=True) if k}
-        return cls(clock, degree, harmonics, _members(parts))
+        return cls(rows, degree, harmonics, _members(parts))
 
     def anomalies(self, values: Floats, levels: Ints) -> Floats:
-        """Return the columns less these curves, and less a mean for each of the ``levels``."""
+        """Return columns that are centred in each of the ``levels``, less these curves."""
         if not self.degree and not self.harmonics:
             return values
-        seasons = [waves(self.clock, p, count) for p, count in self.harmonics.items()]
-        terms, values = np.hstack([powers(self.clock, self.degree), *seasons]), values.copy()
+        clock = self.rows.timeline.clock
+        seasons = [waves(clock, p, count) for p, count in self.harmonics.items()]
+        terms, values = np.hstack([powers(clock, self.degree), *seasons]), values.copy()
         by_gaps: dict[bytes, list[int]] = {}
         for j, column in enumerate(values):
             by_gaps.setdefault(np.isnan(column).tobytes(), []).append(j)
-        for columns in by_gaps.values():
-            for part in self.parts:
-                if len(rows := part[~np.isnan(values[columns[0], part])]):
-                    cells = np.ix_(columns, rows)
-                    sides = (
-                        _centred(side, levels[rows]) for side in (values[cells].T, terms[rows])
-                    )
-                    values[cells] = residuals(*sides).T
+        for columns, part in product(by_gaps.values(), self.parts):
+            if len(seen := part[~np.isnan(values[columns[0], part])]):
+                curves, regimes = (
+                    _centred(x[seen], levels[seen]) for x in (terms, self.rows.regimes)
+                )
+                cells = np.ix_(columns, seen)
+                slopes = np.linalg.lstsq(residuals(curves, regimes), values[cells].T, rcond=1e-8)[0]
+                values[cells] -= (curves @ slopes).T
         return values
 
     def controls(self) -> dict[str, Floats]:
@@ -105,57 +135,12 @@ class _Calendar:
 
         Finer ones would take up each series' own memory.
         """
-        phases = {
-            f"season of {p:.4g}": self.clock % p * min(p, PHASES) // p for p in self.harmonics
-        }
+        clock = self.rows.timeline.clock
+        phases = {f"season of {p:.4g}": clock % p * min(p, PHASES) // p for p in self.harmonics}
         if not self.degree:
             return phases
-        rank = pd.Series(self.clock).rank(method="min").to_numpy() - 1
+        rank = pd.Series(clock).rank(method="min").to_numpy() - 1
         return {"time": rank * ceil(len(rank) ** (1 / 3)) // len(rank)} | phases
-
-
-@dataclass(frozen=True)
-class _Autoregressions:
-    """Regressions of columns on their past and on terms of time.
-
-    ``values[row, column, lag]`` are the columns, and ``parts`` the rows of each separate fit.
-    """
-
-    values: Floats
-    parts: list[Ints]
-
-    def choose(self, blocks: list[Floats]) -> list[int]:
-        """Return how many of each block's first terms some column needs.
-
-        Each is fitted beside what is left of the others.
-        """
-        n, size, _ = self.values.shape
-        price, blocks = log(n) + PART_PRICE * (len(self.parts) - 1), list(blocks)
-        for k in range(len(blocks)):
-            costs = self._deviances([*blocks[:k], *blocks[k + 1 :]], blocks[k])
-            costs += price * np.arange(len(costs))[:, None]
-            costs[1:] += 2 * log(size)  # Any one of the columns could gain by chance.
-            blocks[k] = blocks[k][:, : costs.argmin(axis=0).max()]
-        return [block.shape[1] for block in blocks]
-
-    def _deviances(self, fitted: list[Floats], block: Floats) -> Floats:
-        """Return deviances, by the number of the block's terms and by column."""
-        n, size, width = self.values.shape
-        base = np.hstack([np.ones((n, 1)), *fitted])
-        sums = np.zeros((block.shape[1] + 1, size, width, width))
-        for rows in self.parts:
-            sides = np.c_[self.values[rows].reshape(len(rows), -1), block[rows]]
-            rest, terms = np.split(residuals(sides, base[rows]), [size * width], axis=1)
-            terms, triangle = np.linalg.qr(terms)
-            terms = terms * (np.abs(np.diag(triangle)) > 1e-6)
-            along = (terms.T @ rest).reshape(-1, size, width)
-            rest = rest.reshape(-1, size, width)
-            sums += np.einsum("rck,rcl->ckl", rest, rest)
-            sums[1 : len(along) + 1] -= np.einsum("tck,tcl->tckl", along, along).cumsum(axis=0)
-        precisions = np.linalg.inv(sums / n + 1e-13 * np.eye(width))[..., 0, 0]
-        # With n in place of the degrees of freedom, short series would seem to need every term.
-        freedom = max(n - len(self.parts) * (base.shape[1] + block.shape[1]), 1)
-        return np.asarray(-freedom * np.log(np.abs(precisions)))
 
 
 def _members(series: Ints) -> list[Ints]:
@@ -174,8 +159,8 @@ def _centred(columns: Floats, levels: Ints) -> Floats:
     return np.asarray(columns - frame.groupby(levels).transform("mean").to_numpy(float))
 
 
-def _standardised(values: Floats, timeline: Timeline) -> Floats:
-    """Scale centred columns to unit variance. A missing value takes the one before it."""
-    order = np.lexsort((timeline.step, timeline.series))
-    frame = pd.DataFrame(values.T[order]).ffill().bfill()
-    return np.asarray((frame / frame.std()).fillna(0).to_numpy(float)[np.argsort(order)].T)
+def _is_switch(values: Floats, timeline: Timeline) -> bool:
+    """Tell whether a column has two values and seldom changes, as a policy does."""
+    steps = changes(values, timeline).dropna()
+    seldom = np.count_nonzero(steps) <= SWITCHES * (timeline.series.max() + 1)
+    return bool(seldom and len(np.unique(values[~np.isnan(values)])) == 2)

@@ -62,6 +62,26 @@ def test_the_names_and_order_of_conditions_change_nothing():
     assert first.moved["heat"] == second.moved["x"]
 
 
+def test_a_column_held_at_one_value_is_a_target():
+    table = chain().assign(
+        b=lambda t: t.b.mask(DRUG, 0), c=lambda t: t.c.mask(DRUG, t.c - chain().b)
+    )
+    result = discover(table, context="condition")
+    assert result.moved == {"control": [], "drug": ["b"], "heat": ["a", "d"]}
+
+
+@pytest.mark.parametrize("context", [None, "policy"])
+def test_a_switch_in_time_is_not_taken_for_a_trend(rng, context):
+    policy = np.arange(400) > 150
+    table = autoregressive(rng, 400, 2, 0.3).add(np.arange(400) / 100, axis=0)
+    edges = discover(
+        table.assign(policy=policy, x1=table.x1 + 2 * policy), lags=1, context=context
+    ).edges
+    assert {(a, b) for a, b in zip(edges.source, edges.target, strict=True) if a != b} == {
+        ("policy", "x1")
+    }
+
+
 def test_a_context_combines_with_lags(rng):
     table = autoregressive(rng, 600, 2, 0.5).assign(
         pump=np.arange(600) % 3 == rng.integers(3, size=600)

@@ -23,6 +23,7 @@ def check(table):
         lambda table: table.set_axis(DAYS),
         lambda table: table.set_axis(DAYS.to_period())[::-1],
         lambda table: table.assign(day=DAYS.astype(str)),
+        lambda table: table.assign(day=DAYS.strftime("%d/%m/%Y")),
         lambda table: table.assign(day=np.tile(DAYS[:40].date, 10)),
     ],
 )
@@ -53,6 +54,7 @@ def test_an_identifier_of_repeated_measures_is_named(rng, name):
         lambda table: table.sort_values("c").set_axis(DAYS),
         lambda table: table.set_axis(DAYS).sort_values("c"),
         lambda table: table.assign(age=(table.c * 10).round()).sort_values("age"),
+        lambda table: table.assign(arm=np.arange(400) % 2, d=table.d + 9 * (np.arange(400) % 2)),
         lambda table: table.add(np.repeat([0, 3, -2, 5], 100), axis=0),
         lambda table: table.assign(day=DAYS, month=DAYS.month, d=table.d + np.arange(400) / 50),
     ],
