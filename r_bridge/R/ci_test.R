@@ -15,6 +15,8 @@
 #'   sufficient predictors (2), of K-means clusters (n / 10) and of permutations
 #'   (199).
 #' @param seed Seeds whatever is drawn at random. R's own seed is not used.
+#' @param cache_path,memory_mb Not used: a single test keeps nothing. They let
+#'   one list of options serve this function and [sdrCCCOtest()].
 #' @return An `htest`. `strength`, which is also its `estimate`, is the size of
 #'   the dependence from 0 to 1. `status` is `"tested"`, or `"constant"` or
 #'   `"determined"` where `x` or `y` had nothing left to test. `parameter` holds
@@ -25,10 +27,11 @@
 #' @export
 ci_test <- function(x, y, z = NULL, groups = NULL, categorical = NULL,
                     procedure = "adaptive", dim = NULL, n_clusters = NULL,
-                    n_permutations = NULL, seed = 0) {
+                    n_permutations = NULL, seed = 0, cache_path = NULL,
+                    memory_mb = NULL) {
   label <- paste(deparse1(substitute(x)), "and", deparse1(substitute(y)))
   if (!is.null(z)) label <- paste(label, "given", deparse1(substitute(z)))
-  options <- arguments("x", "y", "z")
+  options <- arguments("x", "y", "z", "cache_path", "memory_mb")
   parts <- Filter(Negate(is.null), list(x = x, y = y, z = z))
   rows <- vapply(c(parts, if (!is.null(groups)) list(groups = groups)), NROW, 1)
   if (any(rows != rows[1])) {

@@ -14,7 +14,7 @@ as_columns <- function(data) {
     names = as.list(enc2utf8(names)),
     kinds = lapply(columns, `[[`, "kind"),
     levels = lapply(columns, `[[`, "levels"),
-    index = if (inherits(data, "zoo")) as_column(attr(data, "index"), "index")
+    index = if (inherits(data, "zoo")) as_column(stats::time(data), "index")
   )
 }
 

@@ -73,6 +73,16 @@ def test_a_test_has_the_rows_that_tigramite_would_give(mask_type, cut_off, gaps,
     assert test.run_test(*nodes, 2, cut_off)[1] == pytest.approx(expected.pvalue, rel=1e-6)
 
 
+def test_a_table_too_large_to_share_gives_the_same_pvalues(monkeypatch):
+    def pvalues():
+        frame = DataFrame(series(), mask=np.random.default_rng(0).random((500, 3)) < 0.1)
+        return SEARCHES["PCMCI"](frame, tigramite_test(mask_type="y"))["p_matrix"]
+
+    shared = pvalues()
+    monkeypatch.setattr("dagsdr_plugin.hosts.time_series.SHARED_CELLS", 0)
+    np.testing.assert_allclose(pvalues(), shared, rtol=1e-6)
+
+
 def test_a_mask_selects_a_regime():
     data, late = series(1000), np.arange(1000) >= 500
     data[late, 2] = np.random.default_rng(5).normal(size=500)

@@ -29,7 +29,8 @@ def rscript(tmp_path_factory):
     def run(code, *arguments, python=sys.executable, **variables):
         libraries = os.pathsep.join([str(library), os.environ.get("R_LIBS", "")])
         environment = os.environ | variables | {"R_LIBS": libraries}
-        environment |= {"RETICULATE_PYTHON": str(python)}
+        environment.pop("RETICULATE_PYTHON", None)
+        environment |= {"RETICULATE_PYTHON": str(python)} if python else {}
         environment["PYTHONPATH"] = str(ROOT) if python == sys.executable else ""
         command = ["Rscript", "-e", code, *arguments]
         return subprocess.run(command, env=environment, capture_output=True, text=True, cwd=library)
@@ -90,7 +91,7 @@ def test_a_package_installed_for_one_user_is_found(rscript, tmp_path):
     programs = tmp_path / "bare" / "bin"
     done = rscript(
         "cat(dagsdr::dagsdr_available(), reticulate::py_exe())",
-        python="",
+        python=None,
         PYTHONUSERBASE=str(tmp_path),
         PATH=os.pathsep.join([str(programs), os.environ["PATH"]]),
     )
