@@ -14,7 +14,9 @@ ci_test(
   dim = NULL,
   n_clusters = NULL,
   n_permutations = NULL,
-  seed = 0
+  seed = 0,
+  cache_path = NULL,
+  memory_mb = NULL
 )
 }
 \arguments{
@@ -36,6 +38,9 @@ sufficient predictors (2), of K-means clusters (n / 10) and of permutations
 (199).}
 
 \item{seed}{Seeds whatever is drawn at random. R's own seed is not used.}
+
+\item{cache_path, memory_mb}{Not used: a single test keeps nothing. They let
+one list of options serve this function and \code{\link[=sdrCCCOtest]{sdrCCCOtest()}}.}
 }
 \value{
 An \code{htest}. \code{strength}, which is also its \code{estimate}, is the size of

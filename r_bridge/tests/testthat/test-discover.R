@@ -31,11 +31,11 @@ test_that("hidden causes give a PAG", {
 
 test_that("a context keeps the names of its conditions", {
   data <- collider()[c("b", "d")]
-  data$arm <- rep(c("control", "drug"), 200)
+  data$arm <- rep(c("control", "drug"), each = 200)
   data$d <- data$d + 3 * (data$arm == "drug")
   graph <- discover(data, context = "arm", targets = list(drug = "d"))
   expect_equal(graph$moved$drug, "d")
-  data$arm <- rep(1:2, 200) + 0
+  data$arm <- rep(1:2, each = 200) + 0
   graph <- discover(data, context = 3, targets = c("2" = "d"))
   expect_equal(graph$moved[["2"]], "d")
   expect_error(discover(data, context = 3, targets = list("d")), "named")
