@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..files import replacing
+from .messages import say
 from .process import unwinding_on_sigterm
 
 if TYPE_CHECKING:
@@ -24,11 +25,6 @@ INPUTS = {
     "knowledge": "the knowledge file",
     "cache_path": "the file of p-values",
 }
-
-
-def say(kind: str, message: object) -> None:
-    """Write one line to standard error."""
-    print(f"dagsdr: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
 
 
 def discover(options: Options) -> None:
@@ -157,7 +153,7 @@ def _print_edges(result: "Discovery", focus: list[Any]) -> None:
     _print(lines)
     if not lines:
         where = " of " + ", ".join(map(repr, focus)) if focus else ""
-        say("note", f"no edges{where} at alpha {result.alpha}")
+        say("note", f"no edges{where}")
 
 
 def _save(result: Any, outputs: list[Path], focus: list[Any]) -> None:

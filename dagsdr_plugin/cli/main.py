@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from . import commands
-from .commands import say
+from .messages import say
 from .parser import build_parser
 from .process import Terminated, prepare, unwinding_on_sigterm
 

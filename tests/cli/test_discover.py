@@ -78,6 +78,14 @@ def test_series_of_several_sites(run, rng):
     assert out.count("\n") == 1
 
 
+def test_a_message_names_flags_and_leaves_names_alone(run, rng):
+    walks = pd.DataFrame(rng.normal(size=(300, 2)).cumsum(axis=0), columns=["lags=1", "time=2"])
+    walks.to_csv("walks.csv", index=False)
+    message = run("discover walks.csv")[2]
+    assert all(part in message for part in ("'lags=1'", "'time=2'", "--lags 0", "--groups "))
+    assert run("discover absent.csv")[2] == "dagsdr: error: absent.csv: No such file or directory\n"
+
+
 def test_flags_reach_the_reader(run, collider):
     text = (
         collider.round(3)

@@ -102,3 +102,17 @@ test_that("a single test is an htest", {
   expect_lt(ci_test(data[1:2], data$d)$p.value, 1e-6)
   expect_error(ci_test(1:20, 1:40), "unequal lengths")
 })
+
+test_that("a cache that release 0.1 wrote for dates and grades still opens", {
+  k <- 1:40
+  data <- data.frame(a = k %% 7, grade = ordered(k %% 3))
+  data$day <- as.Date("2020-01-01") + k^2
+  stored <- readLines(test_path("cache-0.1.jsonl"), warn = FALSE)
+  writeLines(stored, file <- tempfile())
+  sdrCCCOtest(1, 2, 3, list(data = data, cache_path = file))
+  expect_contains(readLines(file, warn = FALSE), stored)
+  expect_error(
+    sdrCCCOtest(1, 2, 3, list(data = data[-1, ], cache_path = file)),
+    "other data"
+  )
+})
