@@ -77,7 +77,7 @@ def hosts():
         CastlePC("parallel", ALPHA, test).learn(frame.to_numpy())
 
     peers = {"RCIT": "rcit", "Fisher-z": "fisherz"}
-    rows = race("causal-learn's pc", 200, 50, 4, causal_learn, SDRCCCO, peers)
+    rows = race("causal-learn's pc", 200, 50, 3, causal_learn, SDRCCCO, peers)
     rows += race("causal-learn's pc", 2000, 20, 1, causal_learn, SDRCCCO, peers)
     rows += race("pgmpy's PC", 500, 20, 2, pgmpy, pgmpy_test, {"pearsonr": "pearsonr"})
     kernel = {"approx_kernel_based": gcm.approx_kernel_based}
@@ -92,7 +92,8 @@ def series():
     rows = []
     for width, steps, longest, graphs, peers in (
         (10, 1000, 3, 3, ["ParCorr"]),
-        (3, 300, 1, 1, ["ParCorr", "GPDC", "CMIknn"]),
+        (4, 300, 2, 1, ["ParCorr", "GPDC"]),
+        (3, 300, 1, 1, ["CMIknn"]),
     ):
         tables = [study.simulate("curved", width, steps, longest, s)[0] for s in range(graphs)]
         times = {}
@@ -112,8 +113,8 @@ def r():
     def pcalg(frame, test):
         pc(frame, ALPHA, *test)
 
-    rows = race("pcalg's pc, by rpy2", 200, 30, 1, pcalg, [], {"dcc.gamma": ["kernelCItest"]})
-    tables = cosine(200, 30), cosine(1000, 50)
+    rows = race("pcalg's pc, by rpy2", 200, 20, 1, pcalg, [], {"dcc.gamma": ["kernelCItest"]})
+    tables = cosine(200, 20), cosine(1000, 50)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{k}.csv" for k in range(2)]
         for table, path in zip(tables, paths, strict=True):
