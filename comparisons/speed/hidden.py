@@ -1,4 +1,4 @@
-"""What hidden causes cost, and what two workers save: ``python -m comparisons.speed.hidden FOLDER``.
+"""What hidden causes cost, and two workers save: ``python -m comparisons.speed.hidden FOLDER``.
 
 FOLDER holds the real tables; it defaults to the variable DAGSDR_DATA.
 """

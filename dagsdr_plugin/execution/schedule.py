@@ -69,7 +69,7 @@ class _Round:
 
     def __init__(self, tester: Tester, stop: float) -> None:
         self.tester, self.stop = tester, stop
-        self.alone = [(j,) for j in range(tester.table.n_columns)]
+        self.alone: list[Columns] = [(j,) for j in range(tester.table.n_columns)]
         # Sending runs ahead of receiving, and may learn from the cache that a pair is done.
         self.unsent: set[Pair] = set()
         self.settled: set[Pair] = set()

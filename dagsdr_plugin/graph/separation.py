@@ -57,7 +57,7 @@ def separating_set(
         return None
     if separated(dag, a, b, (), tied):
         return ()
-    given = set(min((dag.parents[end] for end in ends), key=len))
+    given = min((dag.parents[end] for end in ends), key=len).copy()
     for node in sorted(given):
         if separated(dag, a, b, given - {node}, tied):
             given.remove(node)

@@ -6,13 +6,14 @@ p-value NaN, so ``pvalue > alpha`` always means separated, and ``pvalue <= alpha
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import inf, isnan, nan
 
-from ..data.table import Columns
 from ..execution.schedule import Answer, Job
 from ..graph.graphs import Pair
 from ..independence.lost_rows import controls, on_all_rows, still_shows
 from ..independence.result import Status, Verdict
+from .exact import identifies
 from .problem import Problem, Tested
 
 
@@ -41,28 +42,33 @@ def weigh(
     """Yield the verdicts on each pair's sets: on ``every`` one, or until one separates it.
 
     Where a column only cost rows, the set without it is tried too, and yielded if it separates.
+    Unless ``every`` set is wanted, a verdict may come twice.
     """
-    gappy = {j for j, incomplete in enumerate(problem.table.incomplete) if incomplete}
-    if not gappy:
-        yield from _ask(problem, jobs, label, every)
-        return
-    untried: dict[Pair, dict[Columns, None]] = {}
-    for edge, sets in jobs:
-        untried.setdefault(edge, {}).update(dict.fromkeys(sets))
-    while untried:
+    table, alpha, jobs = problem.table, problem.alpha, [(e, list(sets)) for e, sets in jobs]
+    while jobs:
+        void: list[Answer] = []
         doubtful: list[Answer] = []
-        for edge, given, verdict in _ask(problem, list(untried.items()), label, every):
-            del untried[edge][given]
-            if verdict.pvalue > problem.alpha and gappy.intersection(given):
-                doubtful.append((edge, given, verdict))
+        for answer in _ask(problem, jobs, label, every):
+            edge, given, verdict = answer
+            if not given or not verdict.pvalue > alpha:
+                yield answer
+            elif any(identifies(table, given, end) for end in edge):
+                void.append((edge, given, verdict._replace(pvalue=nan, status=Status.DETERMINED)))
+            elif any(table.incomplete[c] for c in given):
+                doubtful.append(answer)
             else:
-                yield edge, given, verdict
-        reopened = {edge for edge, _, _ in doubtful}
-        for edge, given, verdict in _controlled(problem, doubtful, label):
-            if verdict.pvalue > problem.alpha:
-                reopened.discard(edge)
+                yield answer
+        # These pairs got no further tests, and need them unless their verdicts hold after all.
+        stopped = {edge: given for edge, given, _ in void + doubtful}
+        for edge, given, verdict in chain(void, _controlled(problem, doubtful, label)):
+            if verdict.pvalue > alpha:
+                stopped.pop(edge, None)
             yield edge, given, verdict
-        untried = {edge: sets for edge, sets in untried.items() if sets and edge in reopened}
+        jobs = [
+            (edge, [given for given in sets if given != stopped[edge]])
+            for edge, sets in ([] if every else jobs)
+            if edge in stopped
+        ]
 
 
 def _ask(problem: Problem, jobs: Iterable[Job], label: str, every: bool) -> Iterator[Answer]:

@@ -6,10 +6,13 @@ Both cannot remove edges, or y would have none, though it depends on all three.
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations_with_replacement
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
-from ..data.table import Table
+from ..arrays import Ints
+from ..data.table import Columns, Table
 from ..graph.graphs import Pair, pair
 from .problem import Problem, Tested
 
@@ -18,6 +21,9 @@ from .problem import Problem, Tested
 LEFT_OVER = 0.005
 # So plain a relation shows in this many rows.
 ROWS = 2000
+
+# For each table, the level numbers of the columns met so far; None if most values are distinct.
+_LEVELS: WeakKeyDictionary[Table, dict[int, Ints | None]] = WeakKeyDictionary()
 
 
 def explained_away(
@@ -58,3 +64,40 @@ def nearly_fixed(table: Table, x: int, given: Iterable[int]) -> bool:
     terms = np.column_stack([u * v for u, v in factors])
     residual = own - terms @ np.linalg.lstsq(terms, own, rcond=None)[0]
     return bool(residual @ residual < LEFT_OVER * (len(own) - terms.shape[1]))
+
+
+def identifies(table: Table, given: Columns, x: int) -> bool:
+    """Tell whether most rows lie in runs that agree on ``given``, and on x too.
+
+    In a designed experiment a measurement can name the run, and with it every setting. No smooth
+    curve shows that, so the test does not see it, though those rows hold no evidence.
+    """
+    if (own := _levels(table, x)) is None:
+        return False
+    tied = [levels for c in given if (levels := _levels(table, c)) is not None]
+    # A further column can split the runs into single rows, so each is also tried alone.
+    parts = [[levels] for levels in tied] + ([tied] if len(tied) > 1 else [])
+    return any(_agrees(own, part) for part in parts)
+
+
+def _agrees(own: Ints, tied: list[Ints]) -> bool:
+    rows = np.min([own, *tied], axis=0) >= 0
+    runs = np.zeros(rows.sum(), int)
+    for levels in tied:
+        runs = pd.factorize(runs * len(levels) + levels[rows])[0]
+    values, first = own[rows], np.unique(runs, return_index=True)[1]
+    if not len(values):
+        return False
+    fixed = np.bincount(runs, values != values[first][runs])[runs] == 0
+    fixed[first] = False  # A run's first row agrees with itself in any case.
+    # Where one value is common, its runs agree by chance, so the other values must agree too.
+    rarer = values != np.bincount(values).argmax()
+    return bool(2 * fixed.sum() > len(fixed) and 2 * fixed[rarer].sum() > rarer.sum())
+
+
+def _levels(table: Table, column: int) -> Ints | None:
+    known = _LEVELS.setdefault(table, {})
+    if column not in known:
+        levels, values = pd.factorize(table.values[column, :ROWS])
+        known[column] = levels if 2 * len(values) <= (levels >= 0).sum() else None
+    return known[column]

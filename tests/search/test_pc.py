@@ -79,6 +79,19 @@ def test_a_rounded_total_leaves_its_effect_an_edge(seed, decimals, combine):
     assert 2 in neighbours or neighbours == {0, 1}
 
 
+def test_a_measurement_that_names_the_run_takes_no_edge_from_its_settings(rng):
+    setting, drift = np.repeat(np.arange(100) % 4, 10), np.repeat(rng.normal(size=100), 10)
+    reading = setting + drift
+    found = search({"setting": setting, "reading": reading, "y": reading + rng.normal(size=1000)})
+    assert found.graph.adjacent(0, 2)
+
+
+def test_airfoils_pressure_keeps_its_causes(real_tables):
+    table = pd.read_csv(real_tables / "airfoil.tsv", sep="\t")
+    neighbours = search(table).graph.neighbours(list(table).index("Pressure"))
+    assert len(neighbours) == 5
+
+
 @settings(max_examples=10)
 @given(seeds)
 def test_a_later_column_removes_no_earlier_edge(seed):
