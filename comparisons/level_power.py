@@ -27,7 +27,7 @@ ALPHAS = (0.05, 0.01, 0.001)
 OURS = "dagsdr"
 # Repeats by test and size. The peers take the first data sets of the same sequence.
 LEVEL = {
-    OURS: {200: 400, 1000: 200, 5000: 100, 100: 200, 50_000: 10},
+    OURS: {200: 300, 1000: 200, 5000: 100, 50_000: 5},
     "KCI": {200: 200},
     "RCIT": {200: 200, 1000: 200},
     "paper": {200: 200},

@@ -1,10 +1,13 @@
 """Products and whitening of a few long rows.
 
-BLAS is tuned for square matrices. On these shapes the two compiled products are two to four times
-faster, work in place, and give the same digits on any number of threads.
+BLAS is tuned for square matrices. For a few rows the compiled products are faster, and they work
+in place.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.lapack import dsyevd
 
 from ..arrays import Floats
@@ -21,7 +24,7 @@ _NOTHING_REMOVED = np.empty((0, 0))
 
 @compiled
 def _add_products(
-    first: Floats, second: Floats, start: int, stop: int, lower: bool, tiles: Floats
+    first: NDArray[Any], second: NDArray[Any], start: int, stop: int, lower: bool, tiles: Floats
 ) -> None:
     """Add some observations' share of ``first @ second.T``, or of its ``lower`` triangle.
 

@@ -1,6 +1,7 @@
 """Near neighbours in a few dimensions, in time that hardly depends on the points."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 from .jit import compiled
@@ -39,7 +40,7 @@ def nearest_points(points: Floats) -> Ints:
 
 
 @compiled
-def _halve(cloud: Floats, order: Ints, low: int, high: int) -> int:
+def _halve(cloud: NDArray[np.float32], order: Ints, low: int, high: int) -> int:
     """Move the points under the widest coordinate's mean to the front; return where they end."""
     widest, width, mean = 0, -1.0, 0.0
     for d in range(DIMENSIONS):
@@ -56,11 +57,11 @@ def _halve(cloud: Floats, order: Ints, low: int, high: int) -> int:
         for d in range(DIMENSIONS):
             cloud[d, a], cloud[d, split] = cloud[d, split], cloud[d, a]
         split += np.uint64(under)
-    return np.int64(split) if low < np.int64(split) < high else (low + high) // 2
+    return int(np.int64(split)) if low < np.int64(split) < high else (low + high) // 2
 
 
 @compiled
-def _search(cloud: Floats, order: Ints, low: int, size: int, out: Ints) -> None:
+def _search(cloud: NDArray[np.float32], order: Ints, low: int, size: int, out: Ints) -> None:
     """Offer each point to all the cell's sorted lists at once, without a branch."""
     cell, best = np.zeros(DIMENSIONS * CELL, np.float32), np.empty(NEAREST * CELL, np.int32)
     for d in range(DIMENSIONS):

@@ -102,7 +102,7 @@ class Curves:
 
     def _take_jumps(self, factors: Factors, by: int, f: int, levels: Ints, room: int) -> Floats:
         self._jumps.update((by, f, level) for level in levels.tolist())
-        steps: Floats = 1.0 * (factors.bases[f].column.level >= levels[:room, None])
+        steps = (factors.bases[f].column.level >= levels[:room, None]).astype(np.float64)
         if by == ALONE:
             return steps
         linear = factors.linear(by)

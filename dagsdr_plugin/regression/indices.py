@@ -25,9 +25,9 @@ SAMPLE = 35
 
 
 class Index(NamedTuple):
-    """An index, and terms that hold its link and the link's derivatives by the direction."""
+    """An index, and if a sample chose it, its link's derivatives by the direction."""
 
-    index: Floats
+    values: Floats
     derivatives: Floats
 
 

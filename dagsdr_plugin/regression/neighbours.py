@@ -76,7 +76,7 @@ class Neighbourhoods:
         one_each[self._point] = np.arange(len(self._point))
         self._nearest = nearest_points(points := rows.take(one_each, axis=1))
         pooled, distances = _pool(points, self._nearest, counts)
-        usual = ISOLATED * distances.dot(counts) / len(key) + 1e-300
+        usual = ISOLATED * distances.dot(counts) / rows.shape[1] + 1e-300
         self.weights: Floats = (usual / np.maximum(distances, usual))[self._point]
         self._pooled = pooled[self._point]
         overlap = np.where(counts < REPLICATES, OVERLAP, 1) * (pooled > 1)

@@ -18,7 +18,7 @@ from .products import Products, triples
 from .scans import ROUND_SHARE, Proposal, Residuals
 
 # A misfit of sum of squares m shifts the test's z-score by about m / sqrt(n). So the costly
-# remedies, indices and neighbours, wait for a gain of this many times sqrt(n).
+# remedies, an index and neighbours, wait for a gain of this many times sqrt(n).
 MATERIAL_GAIN = 0.55
 # For the same reason squared scores are discounted, by sqrt(n), past this many rows.
 LONG_TABLE = 5_000
@@ -65,7 +65,8 @@ class Selection:
     Attributes
     ----------
     roughness : by factor, the gain of terms that hint at more than a few terms can hold.
-    indexed : whether indices have been sought.
+    factors : the set's, then any index and thresholds.
+    indexed : whether an index has been sought.
     """
 
     def __init__(self, design: Design) -> None:
@@ -89,9 +90,11 @@ class Selection:
     def neighbourhoods(self, predictors: Floats) -> Neighbourhoods:
         """Return neighbourhoods in the rough factors, and in the columns that predict best."""
         factors, top = self.factors, max(self.roughness.values())
+        # Weights fall slowly, as a gain says little of how much is left.
         weights = {f: (gain / top) ** 0.25 for f, gain in self.roughness.items()}
         squares = np.square(predictors.dot(factors.leading.T)).sum(axis=0).tolist()
         starts = factors.starts[: len(self.design.given.bases) + 1].tolist()
+        # A column predicts if its functions' squared scores average over 4.
         scores = {f: sum(squares[a:b]) - 4 * (b - a) for f, (a, b) in enumerate(pairwise(starts))}
         for f in sorted(scores, key=lambda f: -scores[f])[:NEAR_COLUMNS]:
             if scores[f] > 0:
@@ -145,7 +148,7 @@ class Selection:
     def _add_threshold(self, f: int, by: int, level: int) -> None:
         """Make the place where a slope jumps a factor, to interact with a curve or another jump."""
         self.products.pairs.insert(0, (by, len(self.factors.bases)))
-        step = 1.0 * (self.factors.bases[f].column.level >= level)
+        step = (self.factors.bases[f].column.level >= level).astype(np.float64)
         self.factors = self.factors.plus([Column(step)])
 
     def _proposals(self, fit: Fit) -> list[Proposal]:
@@ -209,7 +212,7 @@ class Selection:
         rest = fit.residuals[0] + fit.coordinates[0, core:].dot(design.terms[core:])
         guesses = [additive, *(factors.linear(f) for f in starts[:1] if f in given.parents)]
         found = single_index(given.factors.all_linear(), given.core, rest, guesses)
-        if found is None or (column := derived_column(found.index)).n_levels <= 2:
+        if found is None or (column := derived_column(found.values)).n_levels <= 2:
             return False
         self.factors, index, size = factors.plus([column]), len(factors.bases), design.size
         if not self.roughness:

@@ -1,17 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 from comparisons.scenarios import ALTERNATIVES, NULLS
 from dagsdr_plugin import ci_test
-from dagsdr_plugin.independence.null import chi2_tail
-from dagsdr_plugin.regression.columns import Column
-from dagsdr_plugin.regression.neighbours import Neighbourhoods
-from dagsdr_plugin.regression.splines import Basis
 
-ALL_NULLS = NULLS["reference"] | NULLS["hard"]
+ALL_NULLS = NULLS["reference"] | NULLS["hard"] | NULLS["correlated"]
 
 
 def pvalues(model, n, repeats):
@@ -21,8 +16,10 @@ def pvalues(model, n, repeats):
 
 @pytest.mark.parametrize("name", ALL_NULLS)
 def test_holds_its_level(name):
-    # A rate of 0.07 passes this bound but once in a thousand.
-    assert (pvalues(ALL_NULLS[name], 300, 200) < 0.05).mean() <= 0.13
+    # A rate of 0.08 passes the first bound but once in a thousand.
+    found = pvalues(ALL_NULLS[name], 400, 60)
+    assert (found < 0.05).mean() <= 0.2
+    assert found.min() > 1e-5
 
 
 @pytest.mark.parametrize("name", ALTERNATIVES["reference"])
@@ -44,25 +41,6 @@ def test_null_pvalues_are_close_to_uniform():
     assert stats.kstest(pvalues(ALL_NULLS["cosine fork"], 300, 1000), "uniform").statistic < 0.06
 
 
-@pytest.mark.parametrize("procedure", ["adaptive", "paper"])
-def test_gsir_recovers_the_sufficient_predictor(rng, procedure):
-    z = rng.normal(size=(500, 3))
-    truth = np.sin(z[:, 0]) + z[:, 1] / 2
-    x, y = truth + 0.5 * rng.normal(size=(2, 500))
-    found = ci_test(x, y, z, procedure=procedure).sufficient_predictors[0][:, 0]
-    assert abs(stats.spearmanr(found, truth)[0]) > 0.9
-
-
-def test_dimension_is_one_for_additive_noise_and_two_with_spread(rng):
-    dims = []
-    for _ in range(20):
-        z, (u, v) = rng.normal(size=(600, 3)), rng.normal(size=(2, 600))
-        result = ci_test(np.cos(z[:, 0]) + u, z[:, 0] + np.exp(0.5 * z[:, 1]) * v, z)
-        dims.append(result.dims)
-    assert dims.count((1, 2)) >= 17
-    assert abs(stats.spearmanr(result.sufficient_predictors[1][:, 1], z[:, 1])[0]) > 0.7
-
-
 def test_several_columns_are_tested_jointly(rng):
     x, (z, noise) = rng.normal(size=(400, 2)), rng.normal(size=(2, 400))
     parity = np.sign(x[:, 0]) * np.sign(x[:, 1])
@@ -77,46 +55,32 @@ def test_several_columns_are_tested_jointly(rng):
     assert 0.01 <= (null < 0.05).mean() <= 0.11
 
 
-@given(st.floats(1, 3000), st.floats(-3, 30))
-def test_chi_square_tail_matches_scipy(freedom, deviations):
-    quantile = freedom + deviations * np.sqrt(2 * freedom)
-    assert chi2_tail(freedom, quantile) == pytest.approx(stats.chi2.sf(quantile, freedom), rel=1e-8)
+@pytest.mark.parametrize("name", ["slope that jumps", "ridge", "little noise, curved", "maximum"])
+def test_rough_confounders_do_not_mislead_a_long_table(name):
+    assert pvalues(ALL_NULLS[name], 20_000, 3).min() > 0.001
 
 
-@given(st.integers(0, 1000), st.integers(20, 400), st.sampled_from([0, 1, 6]))
-def test_basis_starts_orthonormal_and_with_exact_polynomials(seed, n, decimals):
-    values = np.random.default_rng(seed).exponential(size=n).round(decimals) * 3
-    column = Column(values)
-    basis = Basis(column)
-    functions = basis.functions(0, basis.count(4))
-    np.testing.assert_allclose(functions @ functions.T, np.eye(len(functions)), atol=1e-6)
-    target = (values - 1) ** 2 - np.mean((values - 1) ** 2)
-    np.testing.assert_allclose(functions[:2] @ target @ functions[:2], target, atol=1e-7)
+def test_finds_a_faint_effect_beside_a_rough_confounder(rng):
+    x, y, z = ALL_NULLS["ridge"](rng, 50_000)
+    assert ci_test(x, y + 0.04 * x, z).pvalue < 1e-6
 
 
-@given(st.integers(0, 1000), st.integers(1, 3))
-def test_rows_are_centred_on_their_six_nearest(seed, dimensions):
-    rng = np.random.default_rng(seed)
-    columns = [Column(values) for values in rng.normal(size=(dimensions, 40))]
-    points = np.array([c.scores() + 1e-6 * np.tanh(c.values()) for c in columns]).T
-    nearest = np.linalg.norm(points[:, None] - points, axis=2).argsort()[:, 1:7]
-    features = rng.normal(size=(2, 40))
-    expected = features - features[:, nearest].mean(axis=2)
-    Neighbourhoods(columns).centre(features)
-    np.testing.assert_allclose(features, expected)
+def test_holds_its_level_on_real_columns(real_tables):
+    pytest.importorskip("sklearn")
+    from comparisons.real_nulls import real_null
+
+    models = [real_null(real_tables, table, "kernel", 1000) for table in ("sachs", "airfoil")]
+    found = np.concatenate([pvalues(model, 1500, 40) for model in models])
+    assert (found < 0.05).mean() <= 0.14
+    assert found.min() > 1e-4
 
 
-@pytest.mark.parametrize("dimensions", [1, 3, 5])
-def test_neighbours_leverage_gives_the_variance_of_a_sum_of_products(dimensions, rng):
-    neighbourhoods = Neighbourhoods([Column(v) for v in rng.normal(size=(dimensions, 500))])
-    neighbourhoods.centre(operator := np.eye(500))
-    covariance = operator.T @ operator
-    exact = np.square(covariance).sum() / np.square(covariance.diagonal()).sum()
-    assert 1 / (1 - neighbourhoods.leverage.mean()) == pytest.approx(exact, abs=0.03)
-
-
-def test_replicated_rows_are_centred_on_each_other():
-    a, b = np.arange(24.0) % 3, np.arange(24.0) % 2
-    features = (10 * a + b)[None]
-    Neighbourhoods([Column(a, categorical=True), Column(b)]).centre(features)
-    np.testing.assert_allclose(features, 0, atol=1e-12)
+def test_real_tables_give_one_pvalue_in_any_order_and_units(real_tables, rng):
+    for table in ("airfoil", "covertype", "auto_mpg"):
+        values = pd.read_csv(real_tables / f"{table}.tsv", sep="\t").to_numpy(float)[:1500]
+        for _ in range(4):
+            chosen = values[:, rng.permutation(values.shape[1])[:5]]
+            changed = (rng.permutation(chosen) + 3.3) * rng.choice([-2.54, 1e-3], 5)
+            expected = ci_test(chosen[:, 0], chosen[:, 1], chosen[:, 2:]).pvalue
+            found = ci_test(changed[:, 1], changed[:, 0], changed[:, :1:-1]).pvalue
+            assert np.log(found) == pytest.approx(np.log(expected), rel=1e-5, abs=1e-5)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dagsdr_plugin.numerics.algebra import accumulate, inner, solve, whiten
+from dagsdr_plugin.numerics.algebra import accumulate, inner, rough_gram, solve, whiten
 
 seeds, counts = st.integers(0, 1000), st.integers(1, 13)
 lengths = st.sampled_from([30, 511, 512, 513, 1024, 1100])
@@ -33,3 +33,20 @@ def test_least_squares_survives_a_repeated_term(rng):
     terms, response = rng.normal(size=(3, 50))[[0, 1, 0, 2]], rng.normal(size=50)
     expected = np.linalg.lstsq(terms.T, response, rcond=None)[0] @ terms
     np.testing.assert_allclose(solve(terms @ terms.T, terms @ response) @ terms, expected)
+
+
+@given(seeds, counts, lengths, st.booleans())
+def test_symmetric_products_match_numpy(seed, k, n, squared):
+    rng = np.random.default_rng(seed)
+    rows, weights = rng.normal(size=(k, n)), rng.normal(size=n)
+    np.testing.assert_allclose(inner(rows, rows), rows @ rows.T, atol=1e-10)
+    used = rows**2 if squared else rows
+    np.testing.assert_allclose(
+        rough_gram(rows, weights, squared), used * weights @ used.T, atol=1e-2
+    )
+
+
+def test_whitening_keeps_no_feature_that_rounding_would_decide(rng):
+    powers = rng.uniform(1, 1.5, 500) ** np.arange(12)[:, None]
+    white = whiten(powers)
+    np.testing.assert_allclose(white @ white.T, np.eye(len(white)), atol=1e-5)
