@@ -80,6 +80,7 @@ def hosts():
     rows = race("causal-learn's pc", 200, 50, 3, causal_learn, SDRCCCO, peers)
     rows += race("causal-learn's pc", 2000, 20, 1, causal_learn, SDRCCCO, peers)
     rows += race("pgmpy's PC", 500, 20, 2, pgmpy, pgmpy_test, {"pearsonr": "pearsonr"})
+    gcm.config.set_default_n_jobs(1)
     kernel = {"approx_kernel_based": gcm.approx_kernel_based}
     rows += race("DoWhy's refutation", 1000, 5, 1, dowhy, dowhy_test, kernel)
     rows += race("gCastle's PC", 500, 20, 2, gcastle, gcastle_test, {"fisherz": "fisherz"})
