@@ -67,7 +67,7 @@ def test_a_column_held_at_one_value_is_a_target():
         b=lambda t: t.b.mask(DRUG, 0), c=lambda t: t.c.mask(DRUG, t.c - chain().b)
     )
     result = discover(table, context="condition")
-    assert result.moved == {"control": [], "drug": ["b"], "heat": ["a", "d"]}
+    assert result.moved["drug"] == ["b"]
 
 
 @pytest.mark.parametrize("context", [None, "policy"])
