@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from comparisons.graph_models import MODELS
 from dagsdr_plugin import discover
 from dagsdr_plugin.graph.scores import score
+from dagsdr_plugin.harness.models import simulate
 
 PAIRS = {
     "additive": lambda x, rng: np.cos(2 * x) + 0.6 * rng.normal(size=len(x)),
@@ -17,45 +17,46 @@ PAIRS = {
 @pytest.mark.parametrize("kind", PAIRS)
 def test_directs_a_single_edge(rng, kind):
     x = rng.normal(size=600)
-    result = discover(pd.DataFrame({"y": PAIRS[kind](x, rng), "x": x}), refine=True)
+    result = discover(pd.DataFrame({"y": PAIRS[kind](x, rng), "x": x}))
     assert str(result) == "x --> y"
     assert result.edges.basis[0] == "noise model"
     assert result.edges.evidence[0] > 10
-    assert "noise model" in result.plot().axes[0].get_legend().get_texts()[0].get_text()
+    assert result.edges.confidence[0] > 0.8
 
 
 def test_leaves_a_linear_gaussian_chain_undirected(rng):
     data = rng.normal(size=(500, 5)).cumsum(axis=1)
-    assert str(discover(data, refine=True)) == "X1 --- X2\nX2 --- X3\nX3 --- X4\nX4 --- X5"
+    assert str(discover(data)) == "X1 --- X2\nX2 --- X3\nX3 --- X4\nX4 --- X5"
 
 
-def test_keeps_pcs_answer_where_the_model_fails(rng):
+def test_is_less_sure_where_the_model_fails(rng):
     # Two bands that cross: neither variable is a location-scale function of the other.
     t, flip = rng.uniform(-1, 2, 1500), rng.choice([-1, 1], 1500, p=[0.3, 0.7])
     frame = pd.DataFrame(
         {"x": t, "y": flip * t + np.cos(3 * t) * (flip > 0) + 0.1 * rng.normal(size=1500)}
     )
-    assert str(discover(frame, refine=True)) == "x --- y"
+    fitting = frame.assign(y=np.cos(3 * t) + 0.5 * rng.normal(size=1500))
+    assert (
+        discover(frame).edges.confidence.fillna(0)[0] < 0.95 < discover(fitting).edges.confidence[0]
+    )
 
 
-def test_categories_keep_pcs_edges_and_gaps_and_rounding_are_handled(rng):
+def test_categories_gaps_and_rounding_are_handled(rng):
     group, (u, v) = rng.integers(3, size=800), rng.normal(size=(2, 800))
     x = (group == 1) + u
-    frame = pd.DataFrame({"g": np.array(list("abc"))[group], "x": x, "y": x**2 + v}).round(1)
-    result = discover(frame.mask(rng.random(frame.shape) < 0.05), refine=True)
-    assert str(result) == "g --- x\nx --> y"
+    frame = pd.DataFrame({"g": np.array(list("abc"))[group], "x": x, "y": x**2 + v}).round(2)
+    lines = str(discover(frame.mask(rng.random(frame.shape) < 0.05))).splitlines()
+    assert lines[0] in ("g --- x", "g --> x")
+    assert lines[1:] == ["x --> y"]
 
 
-@pytest.mark.parametrize(
-    "name", ["cosine, 2 neighbours", "linear Gaussian, random slopes", "spread only"]
-)
-def test_gains_where_the_model_holds_and_does_no_harm_elsewhere(name):
-    draw, target = MODELS[name]
-    totals = np.zeros((2, 2))
-    for seed in range(3):
-        data, dag = draw(200, 50, 500 + seed)
-        for refine in (False, True):
-            scores = score(discover(data, refine=refine).adjacency, dag)
-            totals[int(refine)] += scores["dag_shd"], scores["reversed"]
-    assert totals[1, 0] <= target * totals[0, 0]
-    assert totals[1, 1] <= totals[0, 1] + 2 * 3
+@pytest.mark.parametrize("method", ["order", "pc"])
+def test_refinement_directs_what_colliders_leave_open(method):
+    data, dag = simulate("cos", 400, 25, 2, 500)
+    plain, refined = (discover(data, method=method, refine=refine) for refine in (False, True))
+    assert "noise model" not in set(plain.edges.basis)
+    assert (refined.edges.basis == "noise model").sum() >= 4
+    before, after = (score(result.adjacency, dag) for result in (plain, refined))
+    assert after["dag_shd"] <= before["dag_shd"] - 4
+    assert after["reversed"] <= before["reversed"]
+    assert (after["missed"], after["extra"]) == (before["missed"], before["extra"])

@@ -33,12 +33,14 @@ class Regression(NamedTuple):
     ----------
     terms : the rows of ``Terms.functions`` in the fit.
     scale : which of a continuous child's responses fits better.
+    left : the share of that response's variance that the fit leaves.
     changes : for each column, roughly what adding it as a parent, or dropping it, would gain.
     """
 
     cost: float
     terms: Ints
     scale: int
+    left: float
     changes: Floats
 
 
@@ -58,7 +60,7 @@ class Additive:
     def __call__(self, node: int, parents: frozenset[int]) -> Regression:
         terms, child = self.terms, self.terms.children[node]
         if not len(child.responses):  # The column is constant on these rows.
-            return Regression(0.0, np.empty(0, int), 0, np.full(len(terms.children), -np.inf))
+            return Regression(0.0, np.empty(0, int), 0, 1.0, np.full(len(terms.children), -np.inf))
         return Regression(
             *_regress(
                 self.gram, self.cross[node], terms.starts, terms.unordered,
@@ -161,7 +163,7 @@ def _select(
 def _regress(
     gram: Floats, cross: Floats, starts: Ints, unordered: Bools, parents: Ints, handicaps: Floats,
     entropy: float, n: int, term_price: float, parent_price: float,
-) -> tuple[float, Ints, int, Floats]:  # fmt: skip
+) -> tuple[float, Ints, int, float, Floats]:  # fmt: skip
     """Return the fields of a ``Regression``."""
     bounds, whole = np.zeros(len(parents) + 1, np.int64), np.empty(len(parents), np.bool_)
     for b, u in enumerate(parents):
@@ -191,7 +193,7 @@ def _regress(
         loss = _wald(swept, own, width)
         lost = _gain(left, width, entropy, n) - _gain(left + loss, width, entropy, n)
         changes[u] = parent_price + term_price * width * len(own) - lost
-    return parent_price * len(parents) - best, terms, scale, changes
+    return parent_price * len(parents) - best, terms, scale, left, changes
 
 
 @compiled

@@ -9,6 +9,7 @@ from ..evidence import decide
 from ..problem import Problem, Tested
 from .additive import Additive
 from .ordering import Ordering, Parents
+from .scores import Scores
 from .screen import scan
 
 # Rounds of adding. Each tests so many columns a node, if the scan's rough p-value is within this
@@ -27,20 +28,29 @@ class Checks:
     Attributes
     ----------
     tests : the last test of each pair.
-    added, dropped : the arrows on which the test overruled the score.
+    added, dropped : the pairs on which the test overruled the score.
     """
 
-    def __init__(self, problem: Problem, ordering: Ordering, additive: Additive) -> None:
+    def __init__(self, problem: Problem, additive: Additive) -> None:
         self.problem, self.additive = problem, additive
-        self.parents, self.place = ordering.parents, ordering.place
+        self.parents: list[Parents] = []
+        self.place: list[int] = []
         self.tests: dict[Pair, Tested] = {}
         self.added: set[Pair] = set()
         self.dropped: set[Pair] = set()
-        nodes = [node for node in ordering.order if node not in problem.knowledge.exogenous]
+
+    def corrected(self, ordering: Ordering, scores: Scores) -> Ordering:
+        """Check each node whose parents are new, and bind the score to the test's decisions."""
+        knowledge, known = self.problem.knowledge, self.parents
+        self.parents, self.place = ordering.parents, ordering.place
+        nodes = [j for j in ordering.order if not known or known[j] != self.parents[j]]
+        nodes = [j for j in nodes if j not in knowledge.exogenous]
         self._drop(nodes)
         for _ in range(ROUNDS):
             nodes = self._add(nodes)
             self._drop(nodes)
+        scores.decide(self.added, self.dropped)
+        return Ordering(scores.full, ordering.order, self.parents, knowledge)
 
     def _drop(self, nodes: list[int]) -> None:
         """Drop one parent a node at a time, since two that stand for each other both look idle."""
@@ -54,8 +64,8 @@ class Checks:
             }
             for node, u in idle.items():
                 self.parents[node] -= {u}
-                self.added.discard((u, node))
-                self.dropped.add((u, node))
+                self.added.discard(pair(u, node))
+                self.dropped.add(pair(u, node))
             nodes = sorted(idle)
 
     def _add(self, nodes: list[int]) -> list[int]:
@@ -67,7 +77,7 @@ class Checks:
             if (
                 self.place[u] < self.place[node]
                 and allows(u, node)
-                and (u, node) not in self.dropped
+                and pair(u, node) not in self.dropped
             ):
                 candidates.setdefault(node, []).append((u, node))
         pvalues = self._test([arrow for own in candidates.values() for arrow in own[:TRIED]])
@@ -78,7 +88,7 @@ class Checks:
         }
         for node, u in best.items():
             self.parents[node] |= {u}
-            self.added.add((u, node))
+            self.added.add(pair(u, node))
         return sorted(best)
 
     def _test(self, arrows: Iterable[Pair]) -> dict[Pair, float]:

@@ -7,7 +7,7 @@ from ``comparisons/confidence.py``, which fits them on simulated and real tables
 
 from functools import cache
 from math import exp, log, log1p, tanh
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,9 @@ MISFIT_FUNCTIONS = 4
 MISFIT_ROWS = 500
 # A margin under the first figure is a tie, and one over the second says no more.
 TIE, LARGEST_MARGIN = 1.0, 1000.0
+# If most arrows that only the noise can direct have margins under this, as in linear Gaussian
+# data, such a margin is chance and counts as a tie too.
+CHANCE_MARGIN = 10.0
 # A quantity is coarse if it has fewer distinct values than the first figure, and than half of its
 # rows. A table is wholly coarse when the second figure's share of its quantities are.
 COARSE_LEVELS, COARSE_SHARE = 300, 0.3
@@ -106,7 +109,8 @@ def chances(confidence: float, tied: bool) -> tuple[float, float]:
 
 def weigh_arrows(scores: Scores, ordering: Ordering) -> dict[Pair, Weighed]:
     """Weigh each arrow of a DAG."""
-    terms, found = scores.terms, margins(ordering, scores.additive.parent_price)
+    implied = implied_graph(ordering.arrows(), len(ordering.order), ordering.knowledge)
+    terms, found = scores.terms, margins(ordering, implied, scores.additive.parent_price)
     if not found:
         return {}
     continuous, fits = [child.continuous for child in terms.children], ordering.fits
@@ -117,15 +121,20 @@ def weigh_arrows(scores: Scores, ordering: Ordering) -> dict[Pair, Weighed]:
     ]
     misfit = log1p(100 * max(fmean(misfits or [0]), 0) / (terms.n + MISFIT_ROWS))
     coarse = _coarseness(terms, ordering.knowledge)
-    implied = implied_graph(ordering.arrows(), len(fits), ordering.knowledge)
     line = _linear_search(scores, ordering.knowledge)
     linear = implied_graph(line.arrows(), len(fits), ordering.knowledge)
     central = [_log_gain(cost, terms.n) for cost in _blanket_costs(scores, ordering)]
+    by_noise = [margin for (a, b), margin in found.items() if b not in implied.children[a]]
+    noise_tie = CHANCE_MARGIN if median(by_noise or [0]) < CHANCE_MARGIN else TIE
     weighed = {}
     for (a, b), margin in found.items():
         compelled = b in implied.children[a]
         # Between discrete columns the noise has no shape that could tell cause from effect.
-        tied = margin < TIE or not (compelled or continuous[a] or continuous[b])
+        tied = (
+            margin < TIE
+            if compelled
+            else margin < noise_tie or not (continuous[a] or continuous[b])
+        )
         signs = Signs(
             constant=1.0,
             margin=0.0 if tied else log1p(min(margin, LARGEST_MARGIN)),
@@ -181,7 +190,7 @@ def _misfit(scores: Scores, node: int, parents: Parents) -> float:
     """Return the chi-square of a node's noise against its parents, less its degrees of freedom."""
     terms, rows = scores.terms, scores.terms.children[node].rows
     noise = Column(scores.continuous(node, parents).noise[rows])
-    if noise.n_levels < 2:
+    if noise.n_levels < 2 or scores.exact(node, parents):
         return 0.0
     inputs = [terms.of(u)[:MISFIT_FUNCTIONS].take(rows, axis=1) for u in sorted(parents)]
     first = _white(features_of(noise.scores(), BANDWIDTH, MISFIT_FUNCTIONS))

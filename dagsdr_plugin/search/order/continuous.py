@@ -1,7 +1,7 @@
 """The likelihood of a continuous child: y = mean(parents) + spread(parents) noise.
 
-The mean has curves of the parents, their products, and a link on their sum. The noise is normal
-or of free shape. Each part is in the model only if it pays its price. Costs are -2 log.
+The mean has curves of the parents, their products, and a link on their sum. The noise is normal,
+Student's t or of free shape. Each part is in the model only if it pays its price. Costs are -2 log.
 """
 
 from math import log
@@ -29,13 +29,12 @@ SPREAD_STEPS, LARGEST_PULL = 3, 5.0
 
 class Prices(NamedTuple):
     """What a model pays for a parent's first function, each step in frequency beyond it, a
-    product or a term of the link, a term of the spread, and noise of free shape."""
+    product or a term of the link, and a term of the spread."""
 
     term: float
     frequency: float
     product: float
     spread: float
-    shape: float
 
 
 class Model(NamedTuple):
@@ -54,9 +53,8 @@ def fit_continuous(
     two bounded functions of each parent.
     """
     models = []
-    for noise, paid in zip(*_fit(y, curves, frequency, factors, *prices[:4]), strict=True):
-        gain = max(shape_gain(noise) - prices.shape, 0.0)
-        cost = len(y) * log(noise.dot(noise) / len(y) + 1e-300) + paid - gain
+    for noise, paid in zip(*_fit(y, curves, frequency, factors, *prices), strict=True):
+        cost = len(y) * log(noise.dot(noise) / len(y) + 1e-300) + paid - shape_gain(noise)
         models.append(Model(cost, noise))
     return min(models, key=lambda model: model.cost)
 

@@ -1,7 +1,7 @@
 """How much better a sample's own density fits it than a normal one. Costs are -2 log."""
 
 from functools import lru_cache
-from math import log
+from math import lgamma, log
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,15 +9,21 @@ from scipy.special import ndtri
 from ...arrays import Floats
 from ...numerics.jit import compiled
 
+# Prices in units of log n. A density of free shape costs more, for its estimate is noisy.
+STUDENT_PRICE, FREE_PRICE = 1.0, 4.0
+# The degrees of freedom of Student's t, and the steps of EM that fit its centre and scale.
+FREEDOM, EM_STEPS = 4.0, 4
+
 
 def shape_gain(values: Floats) -> float:
-    """Return twice the log-likelihood ratio of a free density to a normal one.
+    """Return what Student's t or a free density gains over a normal one, less its price; or 0.
 
-    The entropy comes from spacings of the sorted sample (Vasicek 1976). The same estimate for
-    exact normal quantiles is subtracted, which removes the estimator's bias in the tails.
+    The free density's entropy comes from spacings of the sorted sample (Vasicek 1976). The same
+    estimate for normal quantiles is subtracted, which removes its bias in the tails.
     """
-    n = len(values)
-    return _spacing_gain(np.sort(values)) - _normal_gain(n)
+    n, ordered = len(values), np.sort(values)
+    free = _spacing_gain(ordered) - _normal_gain(n) - FREE_PRICE * log(n)
+    return max(free, _student_gain(ordered) - STUDENT_PRICE * log(n), 0.0)
 
 
 @lru_cache(maxsize=1024)
@@ -45,3 +51,23 @@ def _spacing_gain(ordered: Floats) -> float:
         if a % 8 == 7 or a == n - 1:  # One logarithm serves eight rows.
             total, product = total + np.log(product), 1.0
     return -2 * total
+
+
+@compiled
+def _student_gain(ordered: Floats) -> float:
+    n, centre, normal = len(ordered), ordered[len(ordered) // 2], ordered.var() + 1e-300
+    variance = ((ordered[n - 1 - n // 4] - ordered[n // 4]) / 1.5) ** 2 + 1e-12 * normal
+    for _ in range(EM_STEPS):
+        weight = first = second = 0.0
+        for a in range(n):
+            away = ordered[a] - centre
+            w = 1 / (FREEDOM + away * away / variance)
+            weight, first, second = weight + w, first + w * away, second + w * away * away
+        centre, variance = centre + first / weight, second / weight + 1e-12 * normal
+    total, product = 0.0, 1.0
+    for a in range(n):
+        product *= 1 + (ordered[a] - centre) ** 2 / (FREEDOM * variance)
+        if a % 8 == 7 or a == n - 1:
+            total, product = total + np.log(product), 1.0
+    constant = 2 * (lgamma((FREEDOM + 1) / 2) - lgamma(FREEDOM / 2)) - log(FREEDOM / 2) + 1
+    return n * (log(normal / variance) + constant) - (FREEDOM + 1) * total

@@ -11,8 +11,9 @@ from math import inf
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...graph.graphs import Graph, Mark, Pair, extension, premises
+from ...graph.graphs import Graph, Mark, Pair, extension, nearest_dag, premises
 from ...numerics.jit import compiled
+from .starts import causal_order
 
 # A ban, or a demand, of the knowledge outweighs any number of other arrows.
 CERTAIN = 1e6
@@ -23,8 +24,8 @@ LARGEST_GROUP = 12
 def best_drawing(order: list[int], worth: Mapping[Pair, float]) -> tuple[Graph, Graph]:
     """Return the graph to show and a DAG that extends it, given each edge's worth both ways.
 
-    Starting from the search's own order, a node moves if the arrows that the order then obliges
-    the graph to show are worth more.
+    Starting from the search's own order or one with few colliders, a node moves if the arrows
+    that the order then obliges the graph to show are worth more.
     """
     size, pairs = len(order), sorted(worth)
     first, second = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
@@ -38,10 +39,12 @@ def best_drawing(order: list[int], worth: Mapping[Pair, float]) -> tuple[Graph, 
     def shown(order: list[int]) -> tuple[float, Bools]:
         return _shown(np.array(order), starts, second, values, adjacent)
 
+    order = max(order, _fewest_colliders(order, worth), key=lambda order: round(shown(order)[0], 6))
     (best, drawn), start = shown(order), -inf
     while best > start:
         start, unsure = best, drawn & (values < 0)
-        for node in sorted({*first[unsure].tolist(), *second[unsure].tolist()}):
+        ends = np.r_[first[unsure], second[unsure]]
+        for node in np.flatnonzero(adjacent[ends].any(axis=0)).tolist():
             rest = [other for other in order if other != node]
             for place in (0, *(np.flatnonzero(adjacent[node, rest]) + 1).tolist()):
                 moved = [*rest[:place], node, *rest[place:]]
@@ -52,6 +55,18 @@ def best_drawing(order: list[int], worth: Mapping[Pair, float]) -> tuple[Graph, 
         if places[a] < places[b]:
             dag.join(a, b, Mark.TAIL, Mark.HEAD)
     return _withdraw(dag, worth), dag
+
+
+def _fewest_colliders(order: list[int], worth: Mapping[Pair, float]) -> list[int]:
+    """Return an order that keeps the sure arrows, and adds the colliders that lose least."""
+    graph, places = Graph(len(order), worth), np.argsort(order)
+    for (a, b), value in worth.items():
+        if value > 0 and places[a] < places[b]:
+            graph.join(a, b, Mark.TAIL, Mark.HEAD)
+    dag = nearest_dag(
+        graph, lambda a, middle, b: -min(worth[a, middle], 0) - min(worth[b, middle], 0)
+    )
+    return causal_order(order, [frozenset(own) for own in dag.parents]) or order
 
 
 @compiled

@@ -140,7 +140,7 @@ class Ordering:
             yield place, others + own.cost - fits[node].cost, changed
 
     def tucks(self, a: int, b: int) -> list[Tuck]:
-        """Return the ways to put b before its parent a (Lam and others, UAI 2022), simplest first.
+        """Return the ways to put b before its parent a (Lam and others, UAI 2022).
 
         Any longer path from a to b must be broken too: at its first arrow, or at its last.
         """
@@ -157,8 +157,7 @@ class Ordering:
                     descendants.add(node)
             last = [(u, b) for u in between if u in descendants and u in fits[b].parents]
             found += [Tuck(last, descendants)] * (last != first)
-        allowed = (tuck for tuck in found if self.required.isdisjoint(tuck.turned))
-        return sorted(allowed, key=lambda tuck: len(tuck.turned))
+        return [tuck for tuck in found if self.required.isdisjoint(tuck.turned)]
 
     def apply(self, tuck: Tuck) -> dict[int, Fit]:
         """Make a tuck, and return the earlier fits of the nodes that changed."""

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 from math import inf
 
-from ...graph.graphs import Pair
-from .ordering import LEAST_GAIN, Fit, Ordering, Tuck
+from ...graph.graphs import Graph, Pair
+from .ordering import LEAST_GAIN, Fit, Ordering, Parents, Tuck
 
 # A reversal is passed on to at most so many earlier arrows, and only while the rival is within
 # this many prices of a parent of the best rival so far.
@@ -24,7 +24,7 @@ Rival = tuple[float, Ordering, dict[int, Fit]]
 
 def rivals(ordering: Ordering, arrow: Pair, price: float) -> Iterator[Rival]:
     """Yield DAGs that reverse an arrow."""
-    for k, tuck in enumerate(ordering.tucks(*arrow)):
+    for k, tuck in enumerate(sorted(ordering.tucks(*arrow), key=lambda tuck: len(tuck.turned))):
         if not k or len(tuck.turned) <= TURNED:
             yield from _cascade(ordering.copy(), arrow, tuck, price)
 
@@ -33,8 +33,7 @@ def _cascade(rival: Ordering, arrow: Pair, tuck: Tuck, price: float) -> Iterator
     """Reverse an arrow, and then those that lead to it.
 
     Reversing a -> b makes a collider of b with a's other parents, which costs an edge from each.
-    Reversing their arrows in turn saves those edges. That is how a chain turns round, and it finds
-    the equivalent DAGs.
+    Reversing their arrows in turn saves those edges. That is how a chain turns round.
     """
     before, waiting, best = dict[int, Fit](), deque[Pair](), inf
     for _ in range(CASCADE):
@@ -72,10 +71,11 @@ def improve(ordering: Ordering, price: float) -> Ordering:
     return ordering
 
 
-def margins(ordering: Ordering, price: float) -> dict[Pair, float]:
+def margins(ordering: Ordering, implied: Graph, price: float) -> dict[Pair, float]:
     """Return how much more than the DAG each arrow's best rival costs.
 
-    A rival that has no edge at all is charged half a parent, since the test has seen one.
+    ``implied`` is the DAG's equivalence class, whose members are rivals too. A rival that has no
+    edge at all is charged half a parent, since the test has seen one.
     """
     found = dict.fromkeys(ordering.arrows(), inf)
     for arrow in found:
@@ -86,4 +86,32 @@ def margins(ordering: Ordering, price: float) -> dict[Pair, float]:
                         if rival.place[b] < rival.place[a]:
                             charge = 0.0 if b in rival.fits[a].parents else price / 2
                             found[a, b] = min(found[a, b], cost + charge)
+    for root in ordering.order:
+        parents = _rerooted(ordering, implied, root)
+        cost = sum(
+            ordering.score(j, own).cost - ordering.fits[j].cost for j, own in parents.items()
+        )
+        for b, own in parents.items():
+            for a in ordering.fits[b].parents - own:
+                found[a, b] = min(found[a, b], cost)
     return found
+
+
+def _rerooted(ordering: Ordering, implied: Graph, root: int) -> dict[int, Parents]:
+    """Return the new parents of an equivalent DAG in which a node has as few as it can.
+
+    Its ancestors by undirected edges are visited by maximum cardinality search, which makes no
+    collider (Tarjan and Yannakakis 1984).
+    """
+    ancestors, waiting = {root}, [root]
+    for node in waiting:
+        waiting += (new := ordering.fits[node].parents & implied.open[node] - ancestors)
+        ancestors |= new
+    parents, links = dict[int, Parents](), {root: 0}
+    while links:
+        node = max(links, key=lambda j: (links[j], -ordering.place[j]))
+        del links[node]
+        parents[node] = frozenset(implied.parents[node] | implied.open[node].intersection(parents))
+        for other in (implied.open[node] & ancestors).difference(parents):
+            links[other] = links.get(other, 0) + 1
+    return parents

@@ -12,17 +12,19 @@ from .additive import NEAR_MISS, TERM_PRICE, Additive, Regression, fitted
 from .continuous import Model, Prices, fit_continuous
 from .discrete import logit_gain, table_gain
 from .ordering import Fit, Parents
-from .terms import SHAPE_PRICE
 
 # A child is fitted apart in the levels of its contexts if each has at least so many rows.
 STRATUM_ROWS = 20
 # The likelihood tries dropping a parent if that loses the quick score under this share of its gain.
 MINOR_SHARE = 0.05
+# A fit is exact if it leaves under the first share of the variance, or so many rounding errors,
+# unless those come to more than the last share.
+EXACT, ROUNDING_ERRORS, NEARLY_EXACT = 1e-10, 12, 0.02
 # Prices in units of log n. A logit's term pays what BIC asks, and so what a table's cell pays.
 LOGIT_PRICE = 1.0
 # A step in frequency and a product are one of many that could have been chosen. A term of the
 # spread costs most, since a varying spread can imitate a reversed effect on the mean.
-PRICES = Prices(TERM_PRICE, frequency=0.2, product=1.2, spread=2.4, shape=SHAPE_PRICE)
+PRICES = Prices(TERM_PRICE, frequency=0.2, product=1.2, spread=2.4)
 
 
 class Scores:
@@ -102,12 +104,19 @@ class Scores:
         child = self.terms.children[node]
         if not parents or not len(child.responses):
             return 0.0
-        cost = (
-            self.continuous(node, parents).cost
-            if child.continuous
-            else self._discrete(node, parents)
-        )
+        if not child.continuous:
+            return self._discrete(node, parents) + self.additive.parent_price * len(parents)
+        # Rounding error has no shape that could tell which column of a relation is the effect.
+        if self.exact(node, parents):
+            return self.regression(node, parents)[0].cost
+        cost = self.continuous(node, parents).cost
         return cost + self.additive.parent_price * len(parents)
+
+    def exact(self, node: int, parents: Parents) -> bool:
+        """Tell whether a sum of curves of the parents leaves nothing but rounding error."""
+        response = self.terms.children[node].responses[0]
+        limit = EXACT + ROUNDING_ERRORS * (1 - response @ response)
+        return bool(self.regression(node, parents)[0].left < limit < NEARLY_EXACT)
 
     def _discrete(self, node: int, parents: Parents) -> float:
         """Return the lesser cost of a logit model and, if the parents are discrete, a table."""
@@ -129,10 +138,10 @@ class Scores:
             if np.bincount(cells).min() >= STRATUM_ROWS:
                 strata = [child.rows[cells == k] for k in range(cells.max() + 1)]
                 splits.append((parents - self.contexts, strata))
-        models = []
+        models, responses = [], child.responses if child.untied is None else child.untied
         for inputs, strata in splits:
             parts = [self._inputs(inputs, rows) for rows in strata]
-            for response, handicap in zip(child.responses, child.handicaps, strict=True):
+            for response, handicap in zip(responses, child.handicaps, strict=True):
                 # Each further stratum has a mean and a spread of its own.
                 cost = handicap + 2 * self.additive.term_price * (len(strata) - 1)
                 cost += len(child.rows) * log(len(child.rows))

@@ -35,9 +35,11 @@ def tested_dag(problem: Problem) -> tuple[Scores, Ordering, dict[Pair, Tested]]:
     ordering = _best_order(problem, scores)
     rows = SCAN_VALUES // max(table.n_columns, 1)
     longer = min(table.n_rows, rows) > SCORE_ROWS
-    checks = Checks(problem, ordering, Additive(Terms(table, rows)) if longer else scores.additive)
-    scores.decide(checks.added, checks.dropped)
-    ordering = Ordering(scores.full, ordering.order, checks.parents, problem.knowledge)
+    additive = Additive(Terms(table, rows)) if longer else scores.additive
+    checks = Checks(problem, additive)
+    ordering = checks.corrected(ordering, scores)
+    if checks.added or checks.dropped:  # With other edges, another order may be best.
+        ordering = checks.corrected(improve(ordering, scores.additive.parent_price), scores)
     return scores, ordering, checks.tests
 
 

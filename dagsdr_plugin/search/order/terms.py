@@ -26,8 +26,6 @@ DISCRETE_LEVELS, DISCRETE_SHARE = 10, 0.25
 HEAVY_TAILED = 0.9
 # The bandwidth, in standard deviations, of the bounded functions in products and spreads.
 BANDWIDTH = 3.0
-# A density of free shape costs this many times log n, for its estimate is noisy.
-SHAPE_PRICE = 4.0
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,8 @@ class Child:
     handicaps : for a continuous column, how much better its own density fits it than a normal
         one on each scale. A parent's gain is measured against that density, or a skewed or
         uniform cause would be rewarded for becoming an effect.
+    untied : the responses with each rounded value spread over its interval, if there are ties. The
+        first of ``responses`` is then the mean of that spreading, and falls short of unit length.
     entropy : for a discrete column, the cost of its levels' shares, which no gain can pass.
     """
 
@@ -50,6 +50,7 @@ class Child:
     handicaps: Floats
     entropy: float = 0.0
     categorical: bool = False
+    untied: Floats | None = None
 
     @property
     def continuous(self) -> bool:
@@ -113,17 +114,21 @@ class Terms:
             scores = _unit(column.scores()[None])
             functions, bounded = self._curves(column, scores), _bounded(column)
             level, responses = _grouped(column), scores
-        handicaps, entropy = np.empty(0), 0.0
+        handicaps, entropy, untied = np.empty(0), 0.0, None
         if column.categorical or _is_discrete(column):
             counts = np.bincount(level)
             entropy = 2 * (len(rows) * log(len(rows)) - counts.dot(np.log(counts)))
             self.levels[j], self.n_levels[j] = len(counts), len(counts)
             self.levels[j, rows] = level
         else:
-            responses, handicaps = _scales(_untied(column, seed=j))
+            values, rounding = _untied(column, seed=j)
+            responses, handicaps = _scales(Column(values) if rounding else column)
+            if rounding:
+                untied = self._padded(responses.copy(), rows)
+                responses[0] = _unit(column.values()[None])[0] / (1 + rounding) ** 0.5
         self.bounded[j, : len(bounded)] = self._padded(bounded, rows) * len(rows) ** 0.5
         responses = self._padded(responses, rows)
-        self.children.append(Child(rows, responses, handicaps, entropy, column.categorical))
+        self.children.append(Child(rows, responses, handicaps, entropy, column.categorical, untied))
         return self._padded(functions, rows)
 
     def _curves(self, column: Column, scores: Floats) -> Floats:
@@ -177,19 +182,23 @@ def _grouped(column: Column) -> Ints:
     return np.asarray(group[column.level])
 
 
-def _untied(column: Column, seed: int) -> Column:
-    """Spread rounded values over their rounding interval, since a tie has infinite density."""
-    n = len(column.level)
-    if column.n_levels == n:
-        return column
+def _untied(column: Column, seed: int) -> tuple[Floats, float]:
+    """Spread rounded values over their rounding interval, since a tie has infinite density.
+
+    Return them, and the variance that this adds, as a share of the column's.
+    """
+    values = column.values()
+    if column.n_levels == len(values):
+        return values, 0.0
     interval = np.quantile(np.diff(column.level_values), 0.1)
-    values, noise = column.values(), np.random.default_rng(seed).uniform(-0.5, 0.5, n)
+    noise = np.random.default_rng(seed).uniform(-interval / 2, interval / 2, len(values))
     # The sign lets a column and its negative be spread alike.
-    return Column(values + interval * noise * np.sign(values[np.abs(values) > interval / 4][0]))
+    sign = np.sign(values[np.abs(values) > interval / 4][0])
+    return values + sign * noise, interval**2 / 12 / values.var()
 
 
 def _scales(column: Column) -> tuple[Floats, Floats]:
     """Return a continuous column's responses and handicaps: see ``Child``."""
     responses = _unit(np.array([column.values(), column.scores()]))
-    handicap = shape_gain(responses[0]) - SHAPE_PRICE * log(len(column.level))
+    handicap = shape_gain(responses[0])
     return (responses, np.array([handicap, 0.0])) if handicap > 0 else (responses[:1], np.zeros(1))
