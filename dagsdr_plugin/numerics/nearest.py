@@ -14,11 +14,12 @@ DIMENSIONS, NEAREST = 8, 7
 
 
 @compiled
-def nearest_points(points: Floats) -> Ints:
-    """Return for each column of ``points`` itself, then its nearest others in order.
+def nearest_points(points: Floats) -> tuple[Ints, Ints]:
+    """Order the columns of ``points`` by cell. Return that order, and each point's nearest.
 
-    Cells come from halving at the mean of the widest coordinate. A place that a small cell cannot
-    fill holds the number of points.
+    Cells come from halving at the mean of the widest coordinate. Row a of the second array holds a,
+    then the nearest others, all as positions in the new order, so that look-ups stay in the
+    processor's cache. A place that a small cell cannot fill holds the number of points.
     """
     dimensions, n = points.shape
     order, out = np.empty(n, np.int32), np.empty((n, NEAREST), np.int32)
@@ -34,9 +35,9 @@ def nearest_points(points: Floats) -> Ints:
             ends[depth + 1] = _halve(cloud, order, low, ends[depth])
             depth += 1
         else:
-            _search(cloud, order, low, ends[depth] - low, out)
+            _search(cloud, low, ends[depth] - low, out)
             low, depth = ends[depth], depth - 1
-    return out
+    return order, out
 
 
 @compiled
@@ -61,7 +62,7 @@ def _halve(cloud: NDArray[np.float32], order: Ints, low: int, high: int) -> int:
 
 
 @compiled
-def _search(cloud: NDArray[np.float32], order: Ints, low: int, size: int, out: Ints) -> None:
+def _search(cloud: NDArray[np.float32], low: int, size: int, out: Ints) -> None:
     """Offer each point to all the cell's sorted lists at once, without a branch."""
     cell, best = np.zeros(DIMENSIONS * CELL, np.float32), np.empty(NEAREST * CELL, np.int32)
     for d in range(DIMENSIONS):
@@ -87,5 +88,4 @@ def _search(cloud: NDArray[np.float32], order: Ints, low: int, size: int, out: I
                 best[k * CELL + a], key = min(held, key), max(held, key)
     for a in range(size):
         for k in range(NEAREST):
-            found = order[low + (best[k * CELL + a] & (CELL - 1))] if k < size else len(order)
-            out[order[low + a], k] = found
+            out[low + a, k] = low + (best[k * CELL + a] & (CELL - 1)) if k < size else len(out)

@@ -44,9 +44,10 @@ def _pool(points: Floats, nearest: Ints, counts: Ints) -> tuple[Floats, Floats]:
 def _centred(
     features: Floats, point: Ints, nearest: Ints, pooled: Floats, weights: Floats
 ) -> Floats:
-    out = np.empty(features.shape)
+    out, sums, totals = np.empty(features.shape), np.empty(len(nearest) + 1), np.empty(len(nearest))
     for t in range(len(features)):
-        sums, totals = np.zeros(len(nearest) + 1), np.empty(len(nearest))
+        for k in range(len(sums)):
+            sums[k] = 0.0
         for a in range(len(point)):
             sums[np.uint64(point[a])] += features[t, a]
         for k in range(len(nearest)):
@@ -71,11 +72,14 @@ class Neighbourhoods:
         rows = np.array([weight * _coordinate(column) for column, weight in columns])
         # Sorting by a generic combination finds equal rows, and orders the points by content.
         key = sum(row * np.exp(d / 7) for d, row in enumerate(rows))
-        _, self._point, counts = np.unique(key, return_inverse=True, return_counts=True)
+        _, point, counts = np.unique(key, return_inverse=True, return_counts=True)
         one_each = np.empty(len(counts), np.int64)
-        one_each[self._point] = np.arange(len(self._point))
-        self._nearest = nearest_points(points := rows.take(one_each, axis=1))
-        pooled, distances = _pool(points, self._nearest, counts)
+        one_each[point] = np.arange(len(point))
+        order, self._nearest = nearest_points(points := rows.take(one_each, axis=1))
+        position = np.empty_like(order)
+        position[order] = np.arange(len(order))
+        self._point, counts = position[point], counts[order]
+        pooled, distances = _pool(points.take(order, axis=1), self._nearest, counts)
         usual = ISOLATED * distances.dot(counts) / rows.shape[1] + 1e-300
         self.weights: Floats = (usual / np.maximum(distances, usual))[self._point]
         self._pooled = pooled[self._point]

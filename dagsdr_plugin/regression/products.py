@@ -92,7 +92,8 @@ class Products:
         i, j = np.nonzero(squares > price)
         i, j = i + row, j + column
         self._precisions[i, j] = 0
-        return _multiply(factors.leading, i, j)
+        _multiply(factors.leading, i, j, out := np.empty((len(i), factors.leading.shape[1])))
+        return out
 
 
 def triples(linear: Floats, residual: Floats) -> list[Proposal]:
@@ -106,13 +107,11 @@ def triples(linear: Floats, residual: Floats) -> list[Proposal]:
 
 
 @compiled
-def _multiply(rows: Floats, first: Ints, second: Ints) -> Floats:
-    out = np.empty((len(first), rows.shape[1]))
+def _multiply(rows: Floats, first: Ints, second: Ints, out: Floats) -> None:
     for k in range(len(first)):
         i, j = first[k], second[k]
         for a in range(rows.shape[1]):
             out[k, a] = rows[i, a] * rows[j, a]
-    return out
 
 
 @compiled

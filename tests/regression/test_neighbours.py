@@ -8,22 +8,27 @@ from dagsdr_plugin.regression.columns import Column
 from dagsdr_plugin.regression.neighbours import Neighbourhoods
 
 
+def found_and_all(points):
+    """Return the distances to the points found, and to all points, sorted."""
+    order, nearest = nearest_points(points)
+    apart = distances(points[:, order])
+    return np.take_along_axis(apart, nearest, axis=1), np.sort(apart)
+
+
 def distances(points):
     return np.linalg.norm(points.T[:, None] - points.T, axis=2)
 
 
 @given(st.integers(0, 1000), st.integers(1, 8), st.integers(7, CELL))
 def test_one_cell_is_searched_exactly(seed, dimensions, n):
-    apart = distances(points := np.random.default_rng(seed).normal(size=(dimensions, n)))
-    found = np.take_along_axis(apart, nearest_points(points), axis=1)
-    np.testing.assert_allclose(found, np.sort(apart)[:, :7], rtol=1e-4, atol=1e-6)
+    found, every = found_and_all(np.random.default_rng(seed).normal(size=(dimensions, n)))
+    np.testing.assert_allclose(found, every[:, :7], rtol=1e-4, atol=1e-6)
 
 
 def test_many_cells_find_most_true_neighbours(rng):
-    apart = distances(points := rng.normal(size=(3, 1500)))
-    found = np.take_along_axis(apart, nearest_points(points), axis=1)
+    found, every = found_and_all(rng.normal(size=(3, 1500)))
     assert (found[:, 0] == 0).all()
-    assert (found <= np.sort(apart)[:, 6:7]).mean() > 0.8
+    assert (found <= every[:, 6:7]).mean() > 0.8
 
 
 @given(st.integers(0, 1000), st.integers(2, 3))
