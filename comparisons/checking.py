@@ -17,7 +17,7 @@ from .families import FAMILIES, FRESH, draw
 
 LEVEL = 0.05
 # Rows, columns, neighbours, hidden columns, and graphs for each model.
-SETTINGS = [(200, 6, 2, 0, 25), (1000, 10, 3, 0, 20), (1000, 12, 3, 2, 10), (3000, 20, 4, 0, 4)]
+SETTINGS = [(200, 6, 2, 0, 25), (1000, 10, 3, 0, 20), (1000, 12, 3, 2, 10), (1000, 20, 4, 0, 4)]
 MODELS = [*FAMILIES, *FRESH, "cos", "mixed"]
 
 
