@@ -16,7 +16,7 @@ PAIRS = {
 
 @pytest.mark.parametrize("kind", PAIRS)
 def test_directs_a_single_edge(rng, kind):
-    x = rng.normal(size=600)
+    x = rng.normal(size=2000)
     result = discover(pd.DataFrame({"y": PAIRS[kind](x, rng), "x": x}))
     assert str(result) == "x --> y"
     assert result.edges.basis[0] == "noise model"
