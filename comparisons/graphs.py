@@ -42,7 +42,7 @@ def run(model, n, p, seed, test):
     np.random.seed(seed)  # noqa: NPY002 - KCI may draw from the global state.
     for alpha in ALPHAS:
         if tester is None:
-            found = discover(data, alpha, progress=False).adjacency
+            found = discover(data, alpha, method="pc", progress=False).adjacency
         else:
             graph = pc(data, alpha, Counted, show_progress=False, test=tester, calls=[0])
             found = from_causal_learn(graph.G.graph)

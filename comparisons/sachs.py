@@ -57,10 +57,10 @@ def whole(data, edges):
         "pc with SDRCCCO, alpha 0.05": lambda: host(SDRCCCO),
         "pc with KCI, alpha 0.05": lambda: host("kci"),
         "pc with RCIT, alpha 0.05": lambda: host("rcit"),
+        "discover, PC": lambda: discover(data, method="pc", progress=False).adjacency,
         "discover": lambda: discover(data, progress=False).adjacency,
-        "discover, refined": lambda: discover(data, refine=True, progress=False).adjacency,
     }
-    runs["discover, refined"]()
+    runs["discover"]()
     rows = {}
     for name, run in runs.items():
         start, found = time.perf_counter(), run()

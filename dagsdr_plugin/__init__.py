@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .results.checked import GraphCheck
     from .results.discovery import Discovery
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "SDRCCCO",
     "CITestResult",
