@@ -31,7 +31,7 @@ plugins:
               warn_unknown_params: false
             docstring_section_style: list
             show_root_heading: true
-            show_root_full_path: false
+            show_root_full_path: true
             show_source: false
             show_bases: false
             heading_level: 3

@@ -8,7 +8,7 @@ Run it on one thread, with nothing else running. No seed here was used for tunin
 import argparse
 import multiprocessing
 import os
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -89,7 +89,7 @@ def large(name):
     warm_up()
     data, dag = LARGE[name]()
     seconds, result = timed(ours, data)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = int(re.search("VmHWM:(.*)kB", Path("/proc/self/status").read_text())[1]) / 2**20
     return f"{seconds:.1f}", f"{peak:.2f}", dag.sum(), shd(result.adjacency, dag)
 
 
