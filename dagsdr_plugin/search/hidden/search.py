@@ -19,9 +19,9 @@ LEVELS = (inf, 5, 4, 3.5, 3, 2.5, 2, 1.5, 1, 0.5)
 # The logistic regressions of "is right" on `Draft.features`, in their order, as fitted by
 # `python -m comparisons.hidden_fit`.
 WEIGHTS = {
-    "head": (0.12, 0.25, 0.16, 0.76, 0.5),
-    "rival head": (0.48, 0.64),
-    "tail": (0.15, 0.51, 0.43, 0.04, 0.89),
+    "head": (-0.8, 0.16, 1.0, 0.51, 0.13),
+    "rival head": (0.19, 0.84),
+    "tail": (0.21, 0.39, 0.52, 0.08, 0.89),
 }
 # A mark is drawn from this confidence. Below it the circle stays.
 SURE = 0.7
@@ -52,10 +52,10 @@ class Draft(NamedTuple):
     def features(self, a: int, b: int) -> list[tuple[str, list[float]]]:
         """Return each kind that the mark at b is of, its own first, with what is known of it.
 
-        A rival head points against the DAG. It is no surer than a head that the DAG is silent on.
+        A rival head points against the DAG. It is no surer than a typical head that agrees with it.
         """
         tail, level = self.graph.ends[a][b] is Mark.TAIL, self.levels[a, b]
-        belief = self.beliefs.get((b, a), 0.0) if tail else self.beliefs.get((a, b), 0.5)
+        belief = self.beliefs.get((b, a), 0.0) if tail else self.beliefs.get((a, b), self.trust)
         size = log(np.fmax(strength(self.tests, a, b), LEAST_STRENGTH))
         known = [1.0, level, _log_odds(belief), _log_odds(self.trust), size]
         rival = [] if tail or (a, b) in self.beliefs else [("rival head", [1.0, level])]
