@@ -136,6 +136,13 @@ def test_data_show_a_hidden_cause_and_a_real_one(seed):
     assert result.edges.confidence.between(0.7, 1).all()
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_linear_data_show_a_hidden_cause(seed):
+    a, d, hidden, u, v = np.random.default_rng(seed).normal(size=(5, 3000))
+    frame = pd.DataFrame({"a": a, "b": a + hidden + u, "c": d + hidden + v, "d": d})
+    assert str(discover(frame, hidden=True)) == "a o-> b\nb <-> c\nd o-> c"
+
+
 def test_a_context_is_a_cause_and_directs_what_follows(rng):
     site, (u, v) = rng.integers(2, size=1000), rng.normal(size=(2, 1000))
     frame = pd.DataFrame({"site": site, "x": 2 * site + u, "y": 2 * site + u + v})

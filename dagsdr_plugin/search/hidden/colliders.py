@@ -24,7 +24,7 @@ Triple = tuple[int, int, int]
 
 # The logistic regressions of "is a collider" on `Colliders._features`, in their order, as fitted by
 # `python -m comparisons.hidden_fit`.
-WEIGHTS = {"apart": (-5.29, 1.82, 7.24, 1.09, -0.79), "removed": (-0.36, 0.72, 0.22, -0.28)}
+WEIGHTS = {"apart": (-5.29, 1.83, 7.24, 1.09, -0.79), "removed": (-0.35, 0.71, 0.23, -0.25)}
 # Ends whose p-values are both under this are not separated at all, and say nothing of the node.
 UNSEPARATED_P = 1e-4
 # A strength under this is within the noise of its estimate.

@@ -19,9 +19,9 @@ LEVELS = (inf, 5, 4, 3.5, 3, 2.5, 2, 1.5, 1, 0.5)
 # The logistic regressions of "is right" on `Draft.features`, in their order, as fitted by
 # `python -m comparisons.hidden_fit`.
 WEIGHTS = {
-    "head": (-0.8, 0.16, 1.0, 0.51, 0.13),
-    "rival head": (0.19, 0.84),
-    "tail": (0.21, 0.39, 0.52, 0.08, 0.89),
+    "head": (-0.78, 0.16, 0.98, 0.54, 0.14),
+    "rival head": (0.34, 0.6),
+    "tail": (-0.01, 0.46, 0.67, -0.02, 0.9),
 }
 # A mark is drawn from this confidence. Below it the circle stays.
 SURE = 0.7
@@ -29,6 +29,8 @@ SURE = 0.7
 UNRATED = 0.8
 # A confidence of the first search counts for no more than this.
 SUREST = 0.99
+# The quantile of its confidences that stands for its surer arrows.
+SURER = 0.75
 
 
 class Draft(NamedTuple):
@@ -52,13 +54,21 @@ class Draft(NamedTuple):
     def features(self, a: int, b: int) -> list[tuple[str, list[float]]]:
         """Return each kind that the mark at b is of, its own first, with what is known of it.
 
-        A rival head points against the DAG. It is no surer than a typical head that agrees with it.
+        A rival head points against the DAG, or settles what the DAG left open beside an edge that
+        it should not have had. It rests on tests, but is no surer than the DAG's surer arrows.
         """
         tail, level = self.graph.ends[a][b] is Mark.TAIL, self.levels[a, b]
-        belief = self.beliefs.get((b, a), 0.0) if tail else self.beliefs.get((a, b), self.trust)
+        belief, trust = self.beliefs.get((b, a) if tail else (a, b), 0.0), self.trust
+        before, after = (
+            g.neighbours(a) & g.neighbours(b) for g in (self.colliders.dag, self.graph)
+        )
+        beside = before != after and belief < SURE
+        if overruled := not tail and ((a, b) not in self.beliefs or beside):
+            surer = float(np.quantile(list(self.beliefs.values()), SURER, method="higher"))
+            belief, trust = max(belief, surer), max(trust, surer)
         size = log(np.fmax(strength(self.tests, a, b), LEAST_STRENGTH))
-        known = [1.0, level, _log_odds(belief), _log_odds(self.trust), size]
-        rival = [] if tail or (a, b) in self.beliefs else [("rival head", [1.0, level])]
+        known = [1.0, level, _log_odds(belief), _log_odds(trust), size]
+        rival = [("rival head", [1.0, level])] if overruled else []
         return [*rival, ("tail" if tail else "head", known)]
 
     def support(self, a: int, b: int) -> Support:
