@@ -18,7 +18,7 @@ from dagsdr_plugin import discover
 from dagsdr_plugin.graph.scores import shd
 from dagsdr_plugin.r import session
 
-GRAPHS = 5
+GRAPHS = 3
 FAMILIES, KINDS = ("linear", "monotone", "network"), ("shift", "mechanism", "set")
 GIES = """function(values, condition, targets) {
   targets <- lapply(targets, function(j) sort(as.integer(j)))

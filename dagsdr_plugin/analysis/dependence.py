@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from ..data.table import Table
 from ..data.timeline import seconds
 from .inputs import Inputs
-from .selection import Selection
+from .selection import MANY_GROUPS, Selection
 
 # Dependence is plain at this correlation of neighbouring rows, if it is also so many standard
 # errors from zero. Two columns with this much inflate a correlation's variance by 13 percent.
@@ -46,6 +46,12 @@ def check_independent_rows(inputs: Inputs, selection: Selection) -> None:
     first = selection.rows[:MOST_ROWS]
     table = inputs.table.select(range(inputs.table.n_columns), first)
     columns, contexts = selection.columns, [context.column for context in inputs.contexts]
+    if inputs.table.groups is not None:
+        if inputs.table.groups.max() + 1 >= MANY_GROUPS:
+            return None  # The test allows for any dependence within a group.
+        values = np.vstack([table.values, inputs.table.groups[first]])
+        contexts.append(table.n_columns)
+        table = Table([*table.names, "groups"], values, [*table.categorical, True])
     for when in (dates[first] for dates in inputs.dates):
         in_order = _one_way(np.diff(seconds(when))) >= IN_ORDER
         rows = np.arange(table.n_rows) if in_order else np.argsort(seconds(when), kind="stable")

@@ -20,12 +20,10 @@ from ..results.assemble import build_result
 from ..results.discovery import Discovery
 from .dependence import check_independent_rows
 from .design import make_design
-from .inputs import Inputs, named_table, read_inputs
+from .inputs import Inputs, read_inputs
 from .searching import Search
 from .selection import select
 from .stability import Resampling
-
-__all__ = ["DEFAULT_ALPHA", "check_alpha", "discover", "named_table"]
 
 DEFAULT_ALPHA = 0.01
 # A warning lists this many pairs; the result has them all.
@@ -158,7 +156,7 @@ def discover(
             raise ValueError(
                 f"{option}: {table.label([j])} is {left_out[j]}, so it can have no arrow"
             )
-    if lags is None and table.groups is None:
+    if lags is None:
         check_independent_rows(inputs, selection)
     if selection.left_out:
         listed = "; ".join(f"{table.label([j])} is {why}" for j, why in selection.left_out.items())

@@ -34,6 +34,14 @@ def test_dependent_rows_in_the_order_of_their_dates_stop_the_search(rng, dated):
     assert discover(table, lags=0).names == list(table)
 
 
+def test_a_few_groups_do_not_excuse_dependence_within_them(rng):
+    table = autoregressive(rng, 400, 3).assign(
+        day=np.tile(DAYS[:100], 4), city=np.arange(400) // 100
+    )
+    with pytest.raises(ValueError, match="lags=1"):
+        discover(table, groups="city")
+
+
 def test_without_dates_there_is_a_warning(rng):
     with pytest.warns(UserWarning, match="depend on their values in the row before.*lags"):
         discover(autoregressive(rng, 400, 3))

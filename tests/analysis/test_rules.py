@@ -1,5 +1,7 @@
 """Four rules that every search keeps, on tables with ties, categories, gaps and near copies."""
 
+from itertools import permutations
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -113,23 +115,39 @@ def test_lost_rows_are_no_evidence(options, seed, seen, selected):
 
 @searches
 @settings(max_examples=5)
-@given(seeds, st.sampled_from(["tiers", "forbidden", "required"]))
-def test_true_knowledge_never_hurts(options, seed, kind):
-    table, arrows = awkward(seed)
-    names = list(table)
-    knowledge = {
-        "tiers": [names[:2], names[2:5], names[5:]],
-        "forbidden": [
-            (a, b) for a in names for b in names if a != b and not {(a, b), (b, a)} & arrows
-        ],
-        "required": sorted(arrows)[::2],
-    }
-    before, after = (
-        discover(table, **options),
-        discover(table, **options, **{kind: knowledge[kind]}),
-    )
-    assert pairs_of(before) & set(map(frozenset, arrows)) <= pairs_of(after)
-    assert arrows_of(before) & arrows <= arrows_of(after)
+@given(seeds)
+def test_true_knowledge_keeps_what_it_could_hide(options, seed):
+    a, u, v = np.random.default_rng(seed).normal(size=(3, 500))
+    chain = pd.DataFrame({"a": a, "b": 0.7 * a + u, "c": 0.7 * a + u + 0.2 * v})
+    assert {("a", "b"), ("b", "c")} <= arrows_of(discover(chain, tiers=list("abc"), **options))
+    collider = pd.DataFrame({"a": a, "b": v, "y": a + v + u})
+    result = discover(collider, forbidden=[("a", "b"), ("b", "a")], **options)
+    assert arrows_of(result) == {("a", "y"), ("b", "y")}
+
+
+@pytest.mark.parametrize("method", ["order", "pc"])
+def test_true_knowledge_gains_and_seldom_loses(method):
+    # A borderline test can fall the other way on another set, so losses are counted over tables.
+    had = lost = gained = 0
+    for table, arrows in map(awkward, range(8)):
+        names, true = list(table), arrows | set(map(frozenset, arrows))
+        apart = [ends for ends in permutations(names, 2) if frozenset(ends) not in true]
+        plain = discover(table, method=method)
+        before = true & (arrows_of(plain) | pairs_of(plain))
+        for knowledge in (
+            {"tiers": [names[:2], names[2:5], names[5:]]},
+            {"forbidden": apart},
+            {"required": sorted(arrows)[::2]},
+        ):
+            informed = discover(table, method=method, **knowledge)
+            after = true & (arrows_of(informed) | pairs_of(informed))
+            had, lost, gained = (
+                had + len(before),
+                lost + len(before - after),
+                gained + len(after - before),
+            )
+    assert lost <= 0.05 * had
+    assert gained >= 3 * lost
 
 
 @searches
