@@ -29,7 +29,8 @@ CURVES = {
 }
 # Links, series, steps, longest lag, graphs, and the tests.
 SETTINGS = [
-    ("curved", 4, 300, 2, 3, [OURS, "ParCorr", "GPDC", "CMIknn"]),
+    ("curved", 3, 300, 1, 2, [OURS, "ParCorr", "GPDC", "CMIknn"]),
+    ("curved", 4, 300, 2, 2, [OURS, "ParCorr", "GPDC", "CMIknn"]),
     ("curved", 10, 1000, 3, 5, [OURS, "ParCorr"]),
     ("linear", 10, 1000, 3, 5, [OURS, "ParCorr"]),
 ]

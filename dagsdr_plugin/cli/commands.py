@@ -123,7 +123,10 @@ def _read_data(options: Options) -> None:
 
     how = {name: options.pop(name) for name in READING if name in options}
     if "data" in options:
-        options["data"] = read_table(options["data"], options.get("categorical", ()), **how)
+        # Groups and conditions are names, even those that look like quantities, such as 10 mg.
+        named = {*options.get("context", ()), options.get("groups")} - {None}
+        table = read_table(options["data"], {*options.get("categorical", ()), *named}, **how)
+        options["data"] = table.astype(dict.fromkeys(named & {*table.columns}, "category"))
 
 
 def _targets(listed: list[list[str]]) -> dict[str, list[str]]:

@@ -47,11 +47,12 @@ def gcastle_test(
     options = keywords(locals(), "data", "x", "y", "z")
     values, last, given = np.asarray(data), _last, list(z)
     names = list(getattr(data, "columns", range(values.shape[1])))
-    settings = pickle.dumps((names if categorical is not None else None, options))
+    settings = pickle.dumps((names, options))
     if last is None or last.settings != settings or _changed(last.values, values, [x, y, *given]):
         tester = HostTester(NamedColumns(zip(names, values.T, strict=True)), **options)
-        tester.check_callers_alpha("castle", removes_at_alpha=True)
         last = _last = _Kept(np.array(values, order="F"), settings, tester)
+    if last.tester.options.smallest_pvalue:
+        last.tester.check_callers_alpha("castle", removes_at_alpha=True)
     question = last.tester.question(x, y, given, by_position=True)
     return None, None, last.tester.for_search(question).pvalue
 

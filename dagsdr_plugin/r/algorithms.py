@@ -167,10 +167,9 @@ def python_test(
 
     def ask(indices: Any) -> float:
         x, y, *given = (index - 1 for index in indices[:])
-        pvalue = float(tester(x, y, tuple(given)))
-        if ours and not pvalue < alpha:
-            pvalue = tester.for_search(tester.question(x, y, given)).pvalue
-        return keeping_edge(pvalue)
+        if type(tester) is SDRCCCO:
+            return keeping_edge(tester.for_search(tester.question(x, y, tuple(given))).pvalue)
+        return keeping_edge(float(tester(x, y, tuple(given))))
 
     def swap(values: Any) -> float:
         nonlocal tester

@@ -60,11 +60,12 @@ def test_flags_reach_the_search(run, flags, printed):
 
 
 def test_experiments(run, collider):
-    dose = np.arange(400) % 2
-    collider[["b"]].assign(d=collider.d + 3 * dose, dose=dose).to_csv("trial.csv", index=False)
-    printed = run("discover trial.csv --context dose --targets 1 d --out trial.json")[1]
+    dose = np.arange(400) // 200
+    table = collider[["b"]].assign(d=collider.d + 3 * dose, dose=[f"{5 * k}mg" for k in dose])
+    table.to_csv("trial.csv", index=False)
+    printed = run("discover trial.csv --context dose --targets 5mg d --out trial.json")[1]
     assert "b --> d" in printed
-    assert Discovery.load("trial.json").moved[1] == ["d"]
+    assert Discovery.load("trial.json").moved["5mg"] == ["d"]
 
 
 def test_series_of_several_sites(run, rng):
