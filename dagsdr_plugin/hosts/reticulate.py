@@ -1,6 +1,8 @@
 """What the R package calls. R keeps a result as its JSON text, and sends that back to ask more."""
 
+import multiprocessing
 import pickle
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -33,6 +35,16 @@ def call(function: Callable[..., Any], *arguments: Any) -> Values:
         except (ValueError, OSError) as error:
             outcome["error"] = str(error)
     return outcome | {"warnings": [str(warning.message) for warning in caught]}
+
+
+def stop_workers() -> None:
+    """End joblib's workers as R ends. R does not run Python's own exit, which would do it."""
+    if "joblib" in sys.modules and multiprocessing.active_children():
+        from joblib.externals.loky import get_reusable_executor
+
+        executor = get_reusable_executor(reuse=True)
+        # joblib's own kind of executor also has temporary folders to remove.
+        getattr(executor, "terminate", executor.shutdown)(kill_workers=True)
 
 
 def tester(columns: Values, options: Values) -> Values:

@@ -8,6 +8,7 @@ python <- function() {
       reticulate::import("dagsdr_plugin.hosts.reticulate"),
       error = function(error) stop(missing_python(error), call. = FALSE)
     )
+    reg.finalizer(state, function(state) state$module$stop_workers(), TRUE)
   }
   state$module
 }
