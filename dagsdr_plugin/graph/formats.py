@@ -50,7 +50,11 @@ def _any_form(graph: Any, columns: list[str]) -> Drawn:
     if isinstance(graph, str | PathLike):
         return _file(Path(graph), columns)
     if isinstance(graph, pd.DataFrame):
-        if len(graph) and list(graph.index) == list(graph.columns) and graph.isin([0, 1]).all(None):
+        if (
+            len(graph)
+            and list(graph.index) == list(graph.columns)
+            and graph.isin([0, 1]).all(axis=None)
+        ):
             return _matrix(graph.to_numpy(), list(graph.columns))
         return _table([list(graph.columns), *graph.to_numpy(object).tolist()], None)
     if isinstance(graph, np.ndarray) and graph.dtype.kind in "biuf":
