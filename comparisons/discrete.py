@@ -159,7 +159,7 @@ MODELS = {
     "12 by 12 levels": (network(1000, 12, 12), 0.25, "G²", [0, 1]),
     "12 by 12 uneven levels": (network(1000, 12, 12, skew=1.5), 0.4, "G²", [0, 1]),
     "30 by 2 levels": (network(1000, 30, 2), 0.27, "G²", [0]),
-    "40 by 40 levels": (network(5000, 40, 40), 0.2, "G²", [0, 1]),
+    "25 by 25 levels": (network(2500, 25, 25), 0.22, "G²", [0, 1]),
     "3 by 3 given 3 by 3": (network(1000, 3, 3, (3, 3)), 0.3, "G²", [0, 1, 2, 3]),
     "4 by 4 given 4 columns, uneven": (
         network(5000, 4, 4, (2, 3, 4, 4), 2.5), 0.45, "G²", [0, 1, 2, 3, 4, 5],

@@ -170,7 +170,7 @@ class _Work:
         return Conjoined(self.memo(self.by_group, given, rows).columns, self.grouping(rows).number)
 
     def by_group(self, given: Columns, rows: Rows) -> ByGroup:
-        grouping, columns = self.grouping(rows), []
+        grouping, columns, means = self.grouping(rows), [], []
         varying = tuple(j for j in given if self.varies((j,), rows))
         plentiful = grouping.number >= GROUPS_PER_COLUMN * len(given)
         for j in given:
@@ -180,8 +180,11 @@ class _Work:
             elif not column.categorical or column.n_levels == 2:
                 scores = column.scores()
                 if plentiful or 1 - grouping.centred(scores).var() / scores.var() > BETWEEN_SHARE:
-                    columns.append(_rounded(grouping.means(column.values())))
-        return ByGroup([column for column in columns if column.n_levels > 1], varying)
+                    means.append(_rounded(grouping.means(column.values())))
+        if means and grouping.number >= GROUPS_PER_COLUMN * (len(given) + 1):
+            # What a mean says about its group depends on how many rows made it.
+            means.append(Column(1.0 * grouping.sizes))
+        return ByGroup([column for column in columns + means if column.n_levels > 1], varying)
 
     def between(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
         """Return a reduction with a row for each group."""

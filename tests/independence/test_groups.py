@@ -17,6 +17,10 @@ def test_holds_its_level_with_twenty_groups(layout):
     assert np.mean([rate(name, layout, 15) for name in NULLS]) <= 0.07
 
 
+def test_means_of_unequal_groups_do_not_tie_their_size_to_a_trait():
+    assert rate("visit and treatment", "500 of 1 to 3", 15) <= 0.2
+
+
 def test_errors_of_the_fit_that_come_from_group_effects_are_removed():
     assert rate("strong group effects", "20 x 30", 50) <= 0.1
 
