@@ -27,13 +27,13 @@ ALPHAS = (0.05, 0.01, 0.001)
 OURS = "dagsdr"
 # Repeats by test and size. The peers take the first data sets of the same sequence.
 LEVEL = {
-    OURS: {200: 300, 1000: 200, 5000: 100, 50_000: 5},
+    OURS: {200: 300, 1000: 200, 5000: 60},
     "KCI": {200: 200},
     "RCIT": {200: 200, 1000: 200},
     "paper": {200: 200},
 }
-# These groups are run for these tests and sizes only.
-LIMITED_GROUPS, LIMITED = ("correlated", "real"), {OURS: (200, 1000, 5000), "RCIT": (200,)}
+# The peers are not run on these groups.
+OURS_ONLY = ("correlated", "real")
 POWER = {OURS: 1000, "KCI": 400, "RCIT": 400, "paper": 400}
 REAL_COLUMNS = {"sachs": [0, 3, 7], "auto_mpg": [2, 3, 4], "airfoil": [0, 1, 4]}
 KEYS = ["kind", "group", "scenario", "n", "test"]
@@ -75,15 +75,15 @@ def jobs(tables):
         for test, sizes in plan.items():
             for n, repeats in sizes.items():
                 for group, models in groups.items():
-                    if group not in LIMITED_GROUPS or n in LIMITED.get(test, ()):
+                    if test == OURS or group not in OURS_ONLY:
                         for name, model in models.items():
                             yield (kind, group, name, n, test), model, repeats
 
 
 def report(results):
     level, power = (results[results.kind == kind] for kind in ("level", "power"))
-    ours = level[(level.test == OURS) & level.n.between(200, 5000)]
-    shown = level[level.n < 50_000].sort_values("n", kind="stable")
+    ours = level[level.test == OURS]
+    shown = level.sort_values("n", kind="stable")
     shown = shown.sort_values("test", key=lambda tests: tests != OURS, kind="stable")
     shown = shown.assign(column=shown.test + ", " + shown.n.astype(str))
     for group, rows in shown.groupby("group"):
@@ -92,7 +92,7 @@ def report(results):
         smallest = ours[ours.group == group].groupby("scenario").smallest.min()
         table = table.map("{:.3f}".format).assign(**{"smallest p": smallest.map("{:.0e}".format)})
         publish(f"level {group}", table)
-    summary = level[level.test == OURS].groupby(["group", "n"]).agg(**{
+    summary = ours.groupby(["group", "n"]).agg(**{
         "mean at 0.05": ("0.05", "mean"), "worst at 0.05": ("0.05", "max"),
         "mean at 0.01": ("0.01", "mean"), "worst at 0.01": ("0.01", "max"),
         "pooled at 0.001": ("0.001", "mean"), "smallest p": ("smallest", "min"),
@@ -109,7 +109,7 @@ def report(results):
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     titles = ("True nulls rejected (should be 0.05)", "Alternatives detected")
     for ax, rows, title in zip(figure.subplots(1, 2), (level, power), titles, strict=True):
-        everyone = ~rows.group.isin(LIMITED_GROUPS)
+        everyone = ~rows.group.isin(OURS_ONLY)
         for k, test in enumerate(POWER):
             values = rows.loc[(rows.test == test) & (rows.n == 200) & everyone, "0.05"]
             ax.plot(values, k + np.linspace(-0.25, 0.25, len(values)), "o", ms=3.5, alpha=0.7)

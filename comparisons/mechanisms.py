@@ -31,9 +31,9 @@ WITHOUT = {
     "GSIR's predictors": (
         "independence.reduction._add_predictors", nothing, "curve along 20 columns", 200,
     ),
-    "A core beyond linear terms": ("regression.design.CORE_DEGREES", ((0, 1),), "20 cosines", 400),
+    "A core beyond linear terms": ("regression.design.CORE_DEGREES", ((0, 1),), "20 cosines", 200),
     "More functions of columns that matter": (
-        "regression.selection.RELEVANT_SCORE", inf, "20 cosines", 400,
+        "regression.selection.RELEVANT_SCORE", inf, "20 cosines", 200,
     ),
     "Pooled test of curves": ("regression.curves.POOLED_Z", inf, "20 cosines", 1500),
     "Long runs count as rough": ("regression.curves.ROUGH_RUN", inf, "fast in one of 8", 200),
