@@ -124,7 +124,9 @@ def _read_data(options: Options) -> None:
     how = {name: options.pop(name) for name in READING if name in options}
     if "data" in options:
         # Groups and conditions are names, even those that look like quantities, such as 10 mg.
-        named = {*options.get("context", ()), options.get("groups")} - {None}
+        named = set(options.get("context", ()))
+        if "groups" in options:
+            named.add(options["groups"])
         table = read_table(options["data"], {*options.get("categorical", ()), *named}, **how)
         options["data"] = table.astype(dict.fromkeys(named & {*table.columns}, "category"))
 
