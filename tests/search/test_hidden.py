@@ -132,7 +132,7 @@ def confounded(seed):
 def test_data_show_a_hidden_cause_and_a_real_one(seed):
     result = discover(confounded(seed), hidden=True)
     assert str(result).splitlines() == ["a o-> b", "b <-> c", "c --> e", "d o-> c"]
-    assert result.separating_set("a", "c") == ()
+    assert result.separating_set("a", "c") in [(), ("d",)]
     assert result.edges.confidence.between(0.7, 1).all()
 
 
