@@ -1,6 +1,6 @@
 """What each part of step 2 buys: level and power with that part taken out.
 
-    python -m comparisons.ablation [--repeats 200]
+    python -m comparisons.ablation [--repeats 100]
 
 Every variant is run on the same reductions, so differences are far less noisy than the rates.
 """
@@ -187,7 +187,7 @@ def safeguard_row(guard, repeats, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
     alternatives = {name: draw for group in ALTERNATIVES.values() for name, draw in group.items()}

@@ -24,7 +24,7 @@ LAYOUTS = {
     "500 of 1 to 3": lambda rng: rng.integers(1, 4, 500),
 }
 # With 100,000 groups a bias would reject almost every time, so a few repeats show it.
-MANY_GROUPS, FEW_REPEATS = 100_000, 5
+MANY_GROUPS, FEW_REPEATS = 100_000, 3
 
 
 class Draw:
