@@ -40,6 +40,12 @@ class Search:
             variables.searched, ask, self.alpha, self.max_depth, design.knowledge, self.refine,
             progress, design.contexts,
         )  # fmt: skip
+        untestable = _never_together(problem)
+        if self.method == "order":
+            # The score could join such a pair through what each shares with other columns.
+            known = problem.knowledge
+            barred = {*untestable, *(ends[::-1] for ends in untestable)} - known.required
+            problem = replace(problem, knowledge=replace(known, forbidden=known.forbidden | barred))
         found = self._run(problem)
         if arrows := _best_choices(problem, found, design.choices):
             problem = _requiring(problem, arrows)
@@ -48,7 +54,7 @@ class Search:
             again = self._run(_requiring(problem, arrows))
             found = min(found, again, key=lambda found: len(found.graph.pairs()))
         found = hidden_search(problem, found) if self.hidden and variables.nodes else found
-        found = replace(found, tests=_never_together(problem) | found.tests)
+        found = replace(found, tests=untestable | found.tests)
         return _among_first(found, len(variables.nodes)) if variables.controls else found
 
     def _run(self, problem: Problem) -> Found:

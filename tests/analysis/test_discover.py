@@ -160,6 +160,7 @@ def test_pairs_never_seen_together_are_named_and_end_nothing(collider, method):
         result = discover(frame, method=method, bootstrap=3)
     assert result.untested == [("d", "e")]
     assert result.marks[2, 3]
+    assert not result.marks[3, 4]
 
 
 def test_rows_entered_twice_count_once(collider):
