@@ -68,11 +68,19 @@ def tables(folder):
         data, dag = draw(family, 1000, 24, 4, False, 1030)
         yield "simulated", f"{family}, hidden", data[:, 4:], dag[4:, 4:]
         yield "simulated", f"{family}, mixed", *draw_mixed(family, 1000, 24, 3, 1040)
+    yield from rounded()
     for model in ("cos", "mixed"):
         for seed in (1000, 1001):
             yield "simulated", f"{model} {seed}", *simulate(model, 200, 50, 2, seed)
     for name in ("alarm", "insurance"):
         yield "simulated", name, *network(name, part=1)
+
+
+def rounded():
+    """Coarse tables on which the models do hold, so that a likelihood ratio keeps some weight."""
+    for seed, family in enumerate(FAMILIES, 1050):
+        data, dag = draw(family, 600, 12, 3, False, seed)
+        yield "rounded", f"{family}, rounded", data.round(1), dag
 
 
 def fit(rows, signs):
@@ -83,11 +91,11 @@ def fit(rows, signs):
     return Signs(*(round(float(found.get(sign, 0)), 2) for sign in Signs._fields))
 
 
-def left_out(real, fine):
+def left_out(rows, fine):
     """Draw each real table's graph by the fit to all other tables; return the arrows drawn."""
     drawn = []
-    for (kind, name), own in real.groupby(["kind", "table"]):
-        signs, coarse = own[list(Signs._fields)], fit(real[real.table != name], OF_COARSE)
+    for (kind, name), own in rows[rows.kind != "rounded"].groupby(["kind", "table"]):
+        signs, coarse = own[list(Signs._fields)], fit(rows[rows.table != name], OF_COARSE)
         odds = (1 - own.coarse) * ~own.tied * (signs @ np.array(fine))
         odds += own.coarse * (signs @ np.array(coarse))
         both = {}
@@ -109,10 +117,10 @@ def main():
             rows = [row for table in tables(folder) for row in arrows(*table)]
         pd.DataFrame(rows).round(3).to_csv(ARROWS, index=False)
     rows = pd.read_csv(ARROWS)
-    simulated, real = rows[rows.kind == "simulated"], rows[rows.kind != "simulated"]
+    simulated, coarse = rows[rows.kind == "simulated"], rows[rows.kind != "simulated"]
     fine = fit(simulated[~simulated.tied], OF_FINE)
-    print("FINE", fine, "\nCOARSE", fit(real, OF_COARSE))
-    drawn = left_out(real, fine)
+    print("FINE", fine, "\nCOARSE", fit(coarse, OF_COARSE))
+    drawn = left_out(coarse, fine)
     drawn.round(3).to_csv(RESULTS / "arrows_left_out.csv", index=False)
     counts = drawn.groupby("kind").right.agg(right="sum", wrong=lambda right: (1 - right).sum())
     publish("left out", counts.astype(int).rename_axis("tables"))

@@ -75,8 +75,8 @@ class Signs(NamedTuple):
 
 # The coefficients fitted on simulations, and those fitted on real tables. The second serve coarse
 # tables, of counts, scales and rounded readings, where a likelihood ratio has proved to say little.
-FINE = Signs(-0.7, 0.85, 1.1, -0.7, 0.55, 0, 0, 0, 0)
-COARSE = Signs(-0.1, 0.12, 0.35, 0, 0.7, 1.0, 1.1, 0.3, 0.4)
+FINE = Signs(-0.36, 0.74, 1.16, -0.78, 0.55, 0, 0, 0, 0)
+COARSE = Signs(0.12, 0.11, 0.5, 0, 0.64, 0.96, 1.31, 0.29, 0.24)
 
 
 class Weighed(NamedTuple):
@@ -155,8 +155,7 @@ def _coarseness(terms: Terms, knowledge: Knowledge) -> float:
     coarse = [
         not child.continuous or terms.distinct[j] < min(COARSE_LEVELS, len(child.rows) / 2)
         for j, child in enumerate(terms.children)
-        if terms.distinct[j] > DISCRETE_LEVELS and not child.categorical
-        if j not in knowledge.exogenous
+        if terms.distinct[j] > DISCRETE_LEVELS and j not in knowledge.exogenous
     ]
     return min(fmean(coarse or [0]) / COARSE_SHARE, 1.0)
 

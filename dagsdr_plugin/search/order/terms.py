@@ -67,7 +67,8 @@ class Terms:
     functions : column j's are rows ``starts[j]`` to ``starts[j + 1]``, and are orthonormal.
     unordered : whether a column's functions enter all together, as a category's do.
     bounded : shape (p, 2, n). A slope and a bend of each column, with unit variance.
-    distinct, largest_share : each column's number of values, and its commonest one's share.
+    distinct, largest_share : how finely an ordered column is recorded, as its number of values
+        and its commonest one's share. Any category counts as two equal halves.
     levels : a discrete column's level in each row. ``n_levels[j]`` marks a missing value.
     """
 
@@ -76,7 +77,7 @@ class Terms:
         rows = np.arange(self.n) * table.n_rows // self.n
         self.bounded, self.levels = np.zeros((size, 2, self.n)), np.zeros((size, self.n), np.uint8)
         self.n_levels, self.unordered = np.zeros(size, int), np.zeros(size, bool)
-        self.distinct, self.largest_share = np.ones(size, int), np.ones(size)
+        self.distinct, self.largest_share = np.full(size, 2), np.full(size, 0.5)
         self.children: list[Child] = []
         self._count = min(FUNCTIONS, max(GRAM_SIDE // max(size, 1), 2))
         blocks = [self._add(j, table.values[j, rows], table.categorical[j]) for j in range(size)]
@@ -104,8 +105,9 @@ class Terms:
             self.children.append(Child(rows, np.empty((0, self.n)), np.empty(0)))
             return np.empty((0, self.n))
         column = Column(values, categorical)
-        self.unordered[j], self.distinct[j] = column.categorical, column.n_levels
-        self.largest_share[j] = column.largest_share
+        self.unordered[j] = column.categorical
+        if not column.categorical:
+            self.distinct[j], self.largest_share[j] = column.n_levels, column.largest_share
         if column.categorical:
             level = _by_frequency(column)
             functions = responses = _contrasts(level)
