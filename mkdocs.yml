@@ -3,17 +3,39 @@ theme: readthedocs
 nav:
   - index.md
   - tutorial.md
-  - data.md
-  - search.md
-  - refinement.md
-  - r.md
-  - hosts.md
-  - comparing.md
-  - method.md
-  - accuracy.md
-  - paper-study.md
-  - speed.md
-  - reference.md
+  - Using it:
+      - data.md
+      - search.md
+      - hidden.md
+      - experiments.md
+      - dependent-rows.md
+      - answers.md
+      - long-runs.md
+  - Interfaces:
+      - command.md
+      - r.md
+      - hosts.md
+      - comparing.md
+      - reference.md
+  - Judging it:
+      - method.md
+      - method-null.md
+      - accuracy.md
+      - speed.md
+  - Studies:
+      - studies/search.md
+      - studies/hidden.md
+      - studies/checking.md
+      - studies/level-power.md
+      - studies/discrete.md
+      - studies/groups.md
+      - studies/pc-graphs.md
+      - studies/paper.md
+      - studies/speed-search.md
+      - studies/speed-tests.md
+      - studies/speed-designs.md
+      - studies/speed-interfaces.md
+      - studies/speed-data.md
   - development.md
 validation:
   omitted_files: warn
