@@ -100,11 +100,16 @@ def skewed(rng, n):
     return rng.gamma(2, size=n)
 
 
+def warped(rng, parents):
+    """The clip keeps one row from taking over a column, and then all of its descendants."""
+    return np.sinh(0.8 * FAMILIES["monotone"](rng, parents).clip(-4, 4))
+
+
 FRESH = {
     "kinks, t5 noise": additive_noise(kinks, lambda rng, n: rng.standard_t(5, n)),
     "linear, skewed noise": additive_noise(linear_signal, skewed),
     "varying spread": varying_spread,
-    "warped output": lambda rng, parents: np.sinh(0.8 * FAMILIES["monotone"](rng, parents)),
+    "warped output": warped,
 }
 
 

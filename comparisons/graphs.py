@@ -16,9 +16,9 @@ from joblib import Parallel, delayed
 
 from comparisons.common import RESULTS, publish
 from dagsdr_plugin import SDRCCCO, discover
+from dagsdr_plugin.graph.scores import score
 from dagsdr_plugin.harness.methods import Counted, from_causal_learn
 from dagsdr_plugin.harness.models import simulate
-from dagsdr_plugin.graph.scores import score
 
 ALPHAS, GRAPHS = (0.05, 0.01, 0.001), 10
 TESTS = {

@@ -28,7 +28,14 @@ from .hidden import calibration, hide
 from .real_tables import from_folder, from_packages
 
 # Rows, columns with the hidden ones, neighbours, and the number of graphs a family.
-SIZES = [(1000, 24, 3, 4), (1000, 24, 4, 2), (400, 18, 2, 2), (2500, 12, 2, 6), (1500, 7, 2, 12), (2000, 6, 2, 40)]
+SIZES = [
+    (1000, 24, 3, 4),
+    (1000, 24, 4, 2),
+    (400, 18, 2, 2),
+    (2500, 12, 2, 6),
+    (1500, 7, 2, 12),
+    (2000, 6, 2, 40),
+]
 # Real marks are few, and each counts as this many simulated ones.
 REAL_WEIGHT = 3
 

@@ -19,9 +19,9 @@ from causallearn.search.ConstraintBased.PC import pc
 from comparisons.common import RESULTS, publish
 from dagsdr_plugin import SDRCCCO, compare, discover
 from dagsdr_plugin.execution.worker import one_thread
+from dagsdr_plugin.graph.scores import score
 from dagsdr_plugin.harness.datasets import subsampled
 from dagsdr_plugin.harness.methods import from_causal_learn
-from dagsdr_plugin.graph.scores import score
 
 SOURCE = (
     "https://raw.githubusercontent.com/cmu-phil/example-causal-datasets/"

@@ -47,7 +47,8 @@ def peers(folder):
     boss(draw("linear", 200, 8)[0])
     rows = []
     for p, neighbours, hubs in (
-        (50, 3, False), (50, 8, True), (100, 3, True), (100, 8, False), (200, 3, False), (200, 8, True),
+        (50, 3, False), (50, 8, True), (100, 3, True),
+        (100, 8, False), (200, 3, False), (200, 8, True),
     ):  # fmt: skip
         for family in ("linear", "monotone"):
             data = draw(family, 1000, p, neighbours, hubs)[0]

@@ -183,7 +183,7 @@ class _Work:
                     means.append(_rounded(grouping.means(column.values())))
         if means and grouping.number >= GROUPS_PER_COLUMN * (len(given) + 1):
             # What a mean says about its group depends on how many rows made it.
-            means.append(Column(grouping.sizes.astype(np.float64)))
+            means.append(Column(np.array(grouping.sizes, np.float64)))
         return ByGroup([column for column in columns + means if column.n_levels > 1], varying)
 
     def between(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dagsdr_plugin.harness.models import MODELS, simulate
 from dagsdr_plugin.graph.scores import roc_area, score
+from dagsdr_plugin.harness.models import MODELS, simulate
 
 
 def test_scores_of_a_worked_example(collider_arrows):

@@ -165,7 +165,7 @@ def _fit_mean(
         promise[c] = unit * score - PROMISING * prices[c]
     end = size
     while end < min(size + SHORTLIST, len(design)) and len(pairs) and promise.max() > 0:
-        c = promise.argmax()
+        c = int(promise.argmax())
         first, second, row = functions[pairs[c, 0]], functions[pairs[c, 1]], design[end]
         for a in range(n):
             row[a] = first[a] * second[a] * weights[a]
@@ -178,7 +178,7 @@ def _fit_mean(
             for a in range(n if kept < k else 0):
                 design[kept, a] = design[k, a]
             paid[kept], kept = paid[k], kept + 1
-    return kept, np.any(coefficients[size:])
+    return kept, bool(np.any(coefficients[size:]))
 
 
 @compiled

@@ -1,7 +1,7 @@
 """How much better a sample's own density fits it than a normal one. Costs are -2 log."""
 
 from functools import lru_cache
-from math import lgamma, log
+from math import lgamma, log, sqrt
 
 import numpy as np
 from scipy.special import ndtri
@@ -29,7 +29,7 @@ def shape_gain(values: Floats) -> float:
 @lru_cache(maxsize=1024)
 def _normal_gain(n: int) -> float:
     # The log of a spacing of m rows falls short of its mean's log by 1 / 2m, and m is 2 sqrt(n).
-    return _spacing_gain(ndtri((np.arange(n) + 0.5) / n)) + n**0.5 / 2 + log(n)
+    return _spacing_gain(ndtri((np.arange(n) + 0.5) / n)) + sqrt(n) / 2 + log(n)
 
 
 @compiled

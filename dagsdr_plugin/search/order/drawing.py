@@ -110,7 +110,7 @@ def _withdraw(dag: Graph, worth: Mapping[Pair, float]) -> Graph:
 
 def _try(graph: Graph, arrow: Pair, worth: Mapping[Pair, float]) -> None:
     """Withdraw an arrow and those that must go with it, or leave the graph as it was."""
-    group, total, collided = [], 0.0, False
+    group, total, collided = list[Pair](), 0.0, False
     following: Pair | None = arrow
     while following is not None and total < CERTAIN / 2 and len(group) < LARGEST_GROUP:
         a, b = following
