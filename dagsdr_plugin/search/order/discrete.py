@@ -10,8 +10,9 @@ from .additive import sweep
 
 # The weight of the BDeu prior, in rows.
 PRIOR_ROWS = 1.0
-# An index is cut into this many intervals, so that a logit on it is a model for a small table.
-INTERVALS = 33
+# An index is cut into this many times sqrt(n) intervals, so that a logit on it is a model for a
+# small table. The deviance that this loses does not grow with n.
+INTERVALS = 2
 # A logit's fit ends after so many steps, or when one gains less than the second figure.
 NEWTON_STEPS, CONVERGED = 20, 0.05
 
@@ -65,7 +66,7 @@ def logit_gain(level: Ints, n_levels: int, indices: Floats, categorical: bool) -
     left to fit. An ordered child has one predictor, and the adjacent-category model. A category
     has one for each level against the later ones, the continuation-ratio model (Agresti 2013).
     """
-    total = 0.0
+    total, count = 0.0, 1 + INTERVALS * int(np.sqrt(len(level)))
     for t in range(len(indices)):
         index, first = indices[t], t if categorical else 0
         width = 2 if categorical else n_levels
@@ -75,11 +76,11 @@ def logit_gain(level: Ints, n_levels: int, indices: Floats, categorical: bool) -
                 low, high = min(low, index[a]), max(high, index[a])
         if high - low < 1e-9:
             continue
-        counts, centres = np.zeros((INTERVALS, width)), np.zeros(INTERVALS)
+        counts, centres = np.zeros((count, width)), np.zeros(count)
         for a in range(len(level)):
             if first <= level[a] < n_levels:
                 place = (index[a] - low) / (high - low)
-                interval = int(place * (INTERVALS - 1) + 0.5)
+                interval = int(place * (count - 1) + 0.5)
                 counts[interval, min(level[a] - first, width - 1)] += 1
                 centres[interval] += place
         total += _association(counts, centres)
@@ -90,8 +91,8 @@ def logit_gain(level: Ints, n_levels: int, indices: Floats, categorical: bool) -
 def _association(counts: Floats, sums: Floats) -> float:
     """Return the deviance explained by linear-by-linear association in a table (Goodman 1979).
 
-    A row's score is its entry of ``sums`` over its count, and a column's is its mid-rank. The
-    steps are Newton's, halved when they overshoot.
+    A row's score is its entry of ``sums`` over its count, and a column's is the normal score of its
+    mid-rank. The steps are Newton's, halved when they overshoot.
     """
     height, width = counts.shape
     rows, columns, scores = np.zeros(height), np.zeros(width), np.empty(width)
@@ -100,7 +101,8 @@ def _association(counts: Floats, sums: Floats) -> float:
             rows[i], columns[k] = rows[i] + counts[i, k], columns[k] + counts[i, k]
     n, below = rows.sum(), 0.0
     for k in range(width):
-        scores[k], below = (below + columns[k] / 2) / n, below + columns[k]
+        rank, below = (below + columns[k] / 2) / n, below + columns[k]
+        scores[k] = rank**0.14 - (1 - rank) ** 0.14  # Proportional to the normal quantile, nearly.
     # The parameters are the slope, in place of the first column's log odds, and the others' odds.
     theta, step, best = np.zeros(width), np.zeros(width), -np.inf
     chance = np.empty(width)

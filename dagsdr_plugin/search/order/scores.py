@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from math import log
+from math import inf, log
 
 import numpy as np
 
@@ -122,9 +122,12 @@ class Scores:
         """Return the lesser cost of a logit model and, if the parents are discrete, a table."""
         terms, additive, child = self.terms, self.additive, self.terms.children[node]
         listed, chosen = np.array(sorted(parents)), self.regression(node, parents)[0].terms
-        indices = fitted(additive.gram, additive.cross[node], terms.functions, chosen)
-        gain = logit_gain(terms.levels[node], terms.n_levels[node], indices, child.categorical)
-        cost = LOGIT_PRICE * log(terms.n) * len(indices) * len(chosen) - gain
+        # Least squares also asks for curves that only imitate the link, so try it without any.
+        straight, cost = chosen[terms.straight[chosen]], inf
+        for used in (chosen, straight) if len(straight) < len(chosen) else (chosen,):
+            indices = fitted(additive.gram, additive.cross[node], terms.functions, used)
+            gain = logit_gain(terms.levels[node], terms.n_levels[node], indices, child.categorical)
+            cost = min(cost, LOGIT_PRICE * log(terms.n) * len(indices) * len(used) - gain)
         if terms.n_levels[listed].all():
             cost = min(cost, -table_gain(terms.levels, terms.n_levels, node, listed))
         return cost

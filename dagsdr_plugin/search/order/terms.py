@@ -66,6 +66,7 @@ class Terms:
     ----------
     functions : column j's are rows ``starts[j]`` to ``starts[j + 1]``, and are orthonormal.
     unordered : whether a column's functions enter all together, as a category's do.
+    straight : whether a function is a slope or a category's contrast, and not a curve.
     bounded : shape (p, 2, n). A slope and a bend of each column, with unit variance.
     distinct, largest_share : how finely an ordered column is recorded, as its number of values
         and its commonest one's share. Any category counts as two equal halves.
@@ -83,6 +84,8 @@ class Terms:
         blocks = [self._add(j, table.values[j, rows], table.categorical[j]) for j in range(size)]
         self.starts = np.cumsum([0, *map(len, blocks)])
         self.functions = np.concatenate([np.empty((0, self.n)), *blocks])
+        owner = np.repeat(np.arange(size), np.diff(self.starts))
+        self.straight = self.unordered[owner] | (np.arange(len(owner)) == self.starts[owner])
 
     def of(self, j: int) -> Floats:
         return self.functions[self.starts[j] : self.starts[j + 1]]
