@@ -75,8 +75,8 @@ class Signs(NamedTuple):
 
 # The coefficients fitted on simulations, and those fitted on real tables. The second serve coarse
 # tables, of counts, scales and rounded readings, where a likelihood ratio has proved to say little.
-FINE = Signs(-0.36, 0.74, 1.16, -0.78, 0.55, 0, 0, 0, 0)
-COARSE = Signs(0.12, 0.11, 0.5, 0, 0.64, 0.96, 1.31, 0.29, 0.24)
+FINE = Signs(-0.55, 0.85, 1.12, -0.99, 0.48, 0, 0, 0, 0)
+COARSE = Signs(-0.34, 0.18, 0.7, 0, 1.08, 0.92, 1.02, 0.29, 0.25)
 
 
 class Weighed(NamedTuple):
