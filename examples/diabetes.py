@@ -1,11 +1,14 @@
-"""Learn a graph of scikit-learn's diabetes data with causal-learn's PC and this test."""
+"""Learn a graph of scikit-learn's diabetes data, and print what it is sure of."""
 
-from causallearn.search.ConstraintBased.PC import pc
 from sklearn.datasets import load_diabetes
 
-from dagsdr_plugin import SDRCCCO
+from dagsdr_plugin import discover
 
-table = load_diabetes(as_frame=True, scaled=False).frame
-found = pc(table.to_numpy(), 0.01, indep_test=SDRCCCO, node_names=list(table), show_progress=False)
-for edge in found.G.get_graph_edges():
-    print(edge)
+edges = discover(load_diabetes(as_frame=True, scaled=False).frame).edges
+sure = edges.confidence >= 0.7
+print("Arrows, with the chance that each is right:")
+for edge in edges[sure].itertuples():
+    print(f"  {edge.source} --> {edge.target}  ({edge.confidence:.2f})")
+print("Edges whose direction is unsure:")
+for edge in edges[~sure].itertuples():
+    print("  " + " --- ".join(sorted([edge.source, edge.target])))
