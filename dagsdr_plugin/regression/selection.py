@@ -185,7 +185,7 @@ class Selection:
         An effect is seldom exactly a parabola, and what is left of several adds up.
         """
         design, factors = self.design, self.factors
-        least = RELEVANT_SCORE * residual.dot(residual) / (design.n - design.size)
+        least = RELEVANT_SCORE * residual.dot(residual) / max(design.n - design.size, 1)
         terms: list[Floats] = []
         for f, count in enumerate(design.given.counts):
             if (

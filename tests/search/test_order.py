@@ -108,3 +108,10 @@ def test_designed_factors_of_real_experiments_are_causes(real_tables):
     result = discover(pd.read_csv(real_tables / "airfoil.tsv", sep="\t"))
     assert {f"{cause} --> Pressure" for cause in ("Frequency", "Chord")} <= lines(result)
     assert "Pressure" not in set(result.edges.source[result.edges.directed])
+
+
+@pytest.mark.parametrize("spread", [0.15, 0])
+def test_a_column_set_at_its_own_mean_keeps_its_arrow(rng, spread):
+    (a, u), condition = rng.normal(size=(2, 1000)), np.repeat(list("opqrs"), 200)
+    b = np.where(condition == "q", spread * u, a + 0.7 * u)
+    assert "a --> b" in lines(discover(pd.DataFrame({"a": a, "b": b, "c": condition}), context="c"))

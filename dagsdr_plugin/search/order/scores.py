@@ -64,6 +64,10 @@ class Scores:
         self.quick.cache_clear()
         self.full.cache_clear()
 
+    def release(self) -> None:
+        """Drop the stored costs. They refer back to this object, and would keep its Gram matrix."""
+        del self.regression, self.quick, self.full, self.likelihood
+
     def _regression(self, node: int, parents: Parents) -> tuple[Regression, list[int]]:
         """Return the additive fit, with ``changes`` cut to the listed columns."""
         fit = self.additive(node, parents)
@@ -150,13 +154,15 @@ class Scores:
                 cost += len(child.rows) * log(len(child.rows))
                 noise = np.zeros(terms.n)
                 for rows, part in zip(strata, parts, strict=True):
-                    own, noise[rows] = fit_continuous(response[rows], *part, self.prices)
-                    cost += own
+                    own = fit_continuous(response[rows], *part, self.prices)
+                    cost, noise[rows] = cost + own.cost, own.noise
+                    if len(strata) > 1:
+                        noise[rows] /= own.noise.std() + 1e-300
                 models.append(Model(cost, noise))
         return min(models, key=lambda model: model.cost)
 
     def _inputs(self, parents: Parents, rows: Ints) -> tuple[Floats, Ints, Floats]:
-        """Return ``continuous_cost``'s curves, their frequencies, and its factors."""
+        """Return ``fit_continuous``'s curves, their frequencies, and its factors."""
         terms, listed = self.terms, sorted(parents)
         spans = [range(terms.starts[u], terms.starts[u + 1]) for u in listed]
         frequency = [

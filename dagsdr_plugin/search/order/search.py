@@ -5,6 +5,7 @@ from math import inf
 from statistics import fmean
 
 from ...graph.graphs import Graph, Mark, Pair, nearest_dag
+from ...progress import progress_bar
 from ..problem import KNOWLEDGE, NOISE_MODEL, TESTS, Found, Problem, Support, Tested
 from .additive import Additive
 from .checks import Checks, adding_level
@@ -67,7 +68,8 @@ def _best_order(problem: Problem, scores: Scores) -> Ordering:
     price = scores.additive.parent_price
     discrete = fmean([not child.continuous for child in scores.terms.children] or [0])
     ends: list[Ordering] = []
-    for seed in range(STARTS + round(DISCRETE_STARTS * discrete)):
+    count = STARTS + round(DISCRETE_STARTS * discrete)
+    for seed in progress_bar(range(count), count, "Orders", problem.progress):
         if scores.quick.cache_info().currsize < START_FITS:
             ends.append(improve(from_start(scores.quick, size, knowledge, seed), price))
     best = min(ends, key=lambda end: round(end.cost, 2))
@@ -85,11 +87,9 @@ def _drawn(
     problem: Problem, scores: Scores, ordering: Ordering, tests: dict[Pair, Tested]
 ) -> Found:
     """Weigh a DAG's arrows, and draw those that are sure enough."""
-    size, knowledge, weighed = (
-        len(ordering.order),
-        problem.knowledge,
-        weigh_arrows(scores, ordering),
-    )
+    size, knowledge = len(ordering.order), problem.knowledge
+    weighed = weigh_arrows(scores, ordering)
+    scores.release()
     dag, support, worth = Graph(size), {}, {}
     for (a, b), arrow in weighed.items():
         dag.join(a, b, Mark.TAIL, Mark.HEAD)
