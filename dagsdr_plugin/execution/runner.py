@@ -7,9 +7,6 @@ from typing import Any
 from ..independence.tester import Tester
 from .pool import pooled
 from .schedule import Schedule
-from .worker import one_thread
-
-__all__ = ["one_thread", "running"]
 
 
 @contextmanager

@@ -50,10 +50,6 @@ class Drawn(NamedTuple):
         ends = (end for a, _, b in edges for end in (a, b))
         return cls(tuple(dict.fromkeys([*nodes, *ends])), edges, frozenset(latent))
 
-    @property
-    def has_circles(self) -> bool:
-        return any(Mark.CIRCLE in ENDS[mark] for _, mark, _ in self.edges)
-
     def graph(self) -> tuple[Graph, list[Any]]:
         """Return the graph and its nodes' names.
 

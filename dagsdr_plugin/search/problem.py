@@ -1,6 +1,5 @@
 """What every search is given, and what it returns. Nodes are the columns of one table."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import nan
 from typing import NamedTuple
@@ -65,6 +64,3 @@ class Found:
     tests: dict[Pair, Tested]
     support: dict[Pair, Support]
     dag: Graph | None = None
-
-
-Search = Callable[[Problem], Found]
