@@ -43,6 +43,11 @@ class Regression(NamedTuple):
     left: float
     changes: Floats
 
+    def ranked(self, least: float) -> Ints:
+        """Return the columns whose change would gain more than ``least``, best first."""
+        columns = np.flatnonzero(self.changes > least)
+        return columns[np.argsort(-self.changes[columns].round(6), kind="stable")]
+
 
 class Additive:
     """Additive regressions of any node on any parents."""

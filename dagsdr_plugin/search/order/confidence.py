@@ -12,18 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats
 from ...graph.graphs import Graph, Mark, Pair, apply_meek_rules, equivalence_class
 from ...graph.knowledge import Knowledge
-from ...numerics.algebra import whiten
-from ...numerics.kernels import features_of
 from ...regression.columns import Column
 from .additive import Additive
 from .ordering import Fit, Ordering, Parents
 from .rivals import margins
 from .scores import Scores
 from .starts import from_start
-from .terms import BANDWIDTH, DISCRETE_LEVELS, Terms
+from .terms import DISCRETE_LEVELS, Terms, bounded_functions, orthonormal
 
 # An arrow is drawn from this confidence. One that the data do not favour gets at most the second.
 SURE, UNSURE = 0.7, 0.69
@@ -187,18 +184,16 @@ def implied_graph(arrows: list[Pair], size: int, knowledge: Knowledge) -> Graph:
 
 def _misfit(scores: Scores, node: int, parents: Parents) -> float:
     """Return the chi-square of a node's noise against its parents, less its degrees of freedom."""
+    if scores.exact(node, parents):
+        return 0.0
     terms, rows = scores.terms, scores.terms.children[node].rows
     noise = Column(scores.continuous(node, parents).noise[rows])
-    if noise.n_levels < 2 or scores.exact(node, parents):
+    if noise.n_levels < 2:
         return 0.0
     inputs = [terms.of(u)[:MISFIT_FUNCTIONS].take(rows, axis=1) for u in sorted(parents)]
-    first = _white(features_of(noise.scores(), BANDWIDTH, MISFIT_FUNCTIONS))
-    second = _white(np.concatenate(inputs))
+    first = bounded_functions(noise, MISFIT_FUNCTIONS)
+    second = orthonormal(np.concatenate(inputs))
     return float(len(rows) * np.square(first @ second.T).sum() - len(first) * len(second))
-
-
-def _white(features: Floats) -> Floats:
-    return whiten(features - features.mean(axis=1, keepdims=True))
 
 
 def _linear_search(scores: Scores, knowledge: Knowledge) -> Ordering:
@@ -208,8 +203,6 @@ def _linear_search(scores: Scores, knowledge: Knowledge) -> Ordering:
     @cache
     def score(node: int, parents: Parents) -> Fit:
         fit = additive(node, parents)
-        columns = np.flatnonzero(fit.changes > 0)
-        columns = columns[np.argsort(-fit.changes[columns].round(6), kind="stable")]
-        return scores.restricted(node, parents, fit.cost, columns.tolist())
+        return scores.restricted(node, parents, fit.cost, fit.ranked(0).tolist())
 
     return from_start(score, size, knowledge, 0)

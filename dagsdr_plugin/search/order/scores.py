@@ -71,10 +71,8 @@ class Scores:
     def _regression(self, node: int, parents: Parents) -> tuple[Regression, list[int]]:
         """Return the additive fit, with ``changes`` cut to the listed columns."""
         fit = self.additive(node, parents)
-        changes = fit.changes
-        columns = np.flatnonzero(changes > -np.inf)
-        columns = columns[np.argsort(-changes[columns].round(6), kind="stable")]
-        return fit._replace(changes=changes[columns]), columns.tolist()
+        columns = fit.ranked(-inf)
+        return fit._replace(changes=fit.changes[columns]), columns.tolist()
 
     def _quick(self, node: int, parents: Parents) -> Fit:
         # Least squares says too little of a discrete child's likelihood.

@@ -117,7 +117,7 @@ class Terms:
             bounded = functions[:2]
         else:
             scores = _unit(column.scores()[None])
-            functions, bounded = self._curves(column, scores), _bounded(column)
+            functions, bounded = self._curves(column, scores), bounded_functions(column, 2)
             level, responses = _grouped(column), scores
         handicaps, entropy, untied = np.empty(0), 0.0, None
         if column.categorical or _is_discrete(column):
@@ -160,9 +160,14 @@ def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
-def _bounded(column: Column) -> Floats:
-    features = features_of(column.scores(), BANDWIDTH, 2)
-    return whiten(features - features.mean(axis=1, keepdims=True))
+def orthonormal(functions: Floats) -> Floats:
+    """Centre functions, and make them orthonormal in order."""
+    return whiten(functions - functions.mean(axis=1, keepdims=True))
+
+
+def bounded_functions(column: Column, count: int) -> Floats:
+    """Return the first kernel features of a column's normal scores, orthonormal."""
+    return orthonormal(features_of(column.scores(), BANDWIDTH, count))
 
 
 def _by_frequency(column: Column) -> Ints:
