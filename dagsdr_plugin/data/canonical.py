@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
+from ..numerics.jit import compiled
+from ..numerics.sorting import count_distinct, levels_of
 
 Colours = NDArray[np.uint64]
 
@@ -22,8 +24,6 @@ Colours = NDArray[np.uint64]
 SHAPE_TOLERANCE = 1e-9
 # A skewness under this may be the rounding of a symmetric column.
 SYMMETRIC = 1e-6
-# Shapes are computed for so many cells at a time, which bounds the memory that they take.
-BLOCK_CELLS = 2**18
 
 
 class _Levels(NamedTuple):
@@ -86,10 +86,11 @@ class Content:
                 for tied in self.classes:
                     total = rows.copy()
                     for j in tied:
-                        total += self._level_colours(j, rows)[self._levels[j].of_row]
+                        total += self._level_colours(j, rows).take(self._levels[j].of_row)
                     rows = scramble(total)
-                    if (distinct := 1 + int(np.count_nonzero(np.diff(np.sort(rows))))) == n:
+                    if count_distinct(rows, True) == n:
                         break
+                distinct = count_distinct(rows, False)
             self._rows = rows
         return self._rows
 
@@ -118,17 +119,21 @@ def by_frequency(codes: Floats) -> Ints:
     return np.argsort(-level_counts(codes), kind="stable")
 
 
+@compiled
 def scramble(numbers: Colours) -> Colours:
     """Map integers one to one to others that look random: SplitMix64 (Steele and others, 2014)."""
-    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        numbers ^= numbers >> np.uint64(shift)
-        numbers *= np.uint64(factor)
-    return numbers ^ (numbers >> np.uint64(31))
+    out = np.empty(len(numbers), np.uint64)
+    for a in range(len(out)):
+        number = numbers[a] + np.uint64(0x9E3779B97F4A7C15)
+        number = (number ^ number >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        number = (number ^ number >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        out[a] = number ^ number >> np.uint64(31)
+    return out
 
 
 def _levels(values: Floats, categorical: bool) -> _Levels:
-    distinct, of_row, counts = np.unique(values, return_inverse=True, return_counts=True)
+    levels = levels_of(values)
+    distinct, counts = levels.values, levels.counts.astype(np.int64)
     observed = len(distinct) - int(np.isnan(distinct[-1]))
     own, sides = np.zeros(len(distinct), np.uint64), None
     if not categorical and observed > 2:
@@ -142,14 +147,12 @@ def _levels(values: Floats, categorical: bool) -> _Levels:
             sides = np.sign(ranks) + 1
         own[:observed] = counts.sum() + ranks * np.sign(skew if sides is None else ranks)
     own[observed:] = 2**62
-    return _Levels(of_row.astype(np.int32), scramble(own), sides)
+    return _Levels(levels.of_row, scramble(own), sides)
 
 
 def _alike_in_shape(columns: Sequence[Floats] | Floats) -> list[list[int]]:
     """Group the columns by their shapes, in ascending order."""
-    step = max(1, BLOCK_CELLS // max(len(columns[0]), 1))
-    blocks = (np.array(columns[start : start + step]) for start in range(0, len(columns), step))
-    shapes = [shape for block in blocks for shape in _shapes(block).tolist()]
+    shapes = [_shape(np.ascontiguousarray(column)) for column in columns]
     classes: list[list[int]] = []
     for j in sorted(range(len(shapes)), key=shapes.__getitem__):
         if classes and shapes[j] - shapes[classes[-1][-1]] < SHAPE_TOLERANCE:
@@ -159,13 +162,19 @@ def _alike_in_shape(columns: Sequence[Floats] | Floats) -> list[list[int]]:
     return classes
 
 
-def _shapes(block: Floats) -> Floats:
-    """Return Geary's ratio of the mean absolute deviation to the standard one, overwriting."""
-    missing, tiny = np.isnan(block), np.finfo(float).tiny
-    block[missing] = 0
-    block /= np.abs(block).max(axis=1, keepdims=True, initial=tiny)  # Squares must stay finite.
-    counts = np.maximum(block.shape[1] - missing.sum(axis=1), 1)
-    block -= (block.sum(axis=1) / counts)[:, None]
-    block[missing] = 0
-    squares = np.einsum("jn,jn->j", block, block)
-    return np.asarray(np.abs(block).sum(axis=1) / np.sqrt(squares * block.shape[1] + tiny))
+@compiled
+def _shape(values: Floats) -> float:
+    """Return Geary's ratio of the mean absolute deviation to the standard one."""
+    n, largest = len(values), 1e-300
+    for a in range(n):
+        if abs(values[a]) > largest:
+            largest = abs(values[a])
+    scale, total, count = 1 / largest, 0.0, 0  # Squares must stay finite.
+    for a in range(n):
+        present = values[a] == values[a]
+        total, count = total + (values[a] * scale if present else 0.0), count + present
+    mean, sizes, squares = total / max(count, 1), 0.0, 0.0
+    for a in range(n):
+        deviation = values[a] * scale - mean if values[a] == values[a] else 0.0
+        sizes, squares = sizes + abs(deviation), squares + deviation * deviation
+    return sizes / np.sqrt(squares * n + 1e-300)  # type: ignore[no-any-return]

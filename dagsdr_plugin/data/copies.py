@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats
+from ..numerics.sorting import levels_of
 from .limits import FEW_LEVELS, MAX_LEVELS
 from .table import Table
 
@@ -87,11 +88,14 @@ def _renamings(table: Table, suspect: Bools) -> Iterator[tuple[int, int]]:
 def _roundings(table: Table, suspect: Bools) -> Iterator[tuple[int, int]]:
     """Yield the pairs of measurements that are monotone in each other, up to their rounding."""
     for j in np.flatnonzero(suspect.any(axis=0)).tolist():
-        if table.categorical[j] or len(pd.unique(table.observed(j))) <= FEW_LEVELS:
+        if not suspect[j].any():
+            continue
+        levels = levels_of(table.observed(j)).values
+        if table.categorical[j] or len(levels) <= FEW_LEVELS:
             suspect[j] = suspect[:, j] = False
         else:
             # In sparse columns the sample says little, but a copy differs at the two extremes.
-            ends = table.values[:, [np.nanargmin(table.values[j]), np.nanargmax(table.values[j])]]
+            ends = table.values[:, (table.values[j] == levels[[0, -1], None]).argmax(axis=1)]
             equal = ends[:, 0] == ends[:, 1]
             suspect[j, equal] = suspect[equal, j] = False
     for i, j in np.argwhere(np.triu(suspect)).tolist():
@@ -105,7 +109,7 @@ def _one_quantity(first: Floats, second: Floats) -> bool:
     if both.sum() < max(seen[0].sum(), seen[1].sum()) / 2:
         return False
     first, second = first[both], second[both]
-    if min(len(pd.unique(first)), len(pd.unique(second))) <= FEW_LEVELS:
+    if min(len(levels_of(first).values), len(levels_of(second).values)) <= FEW_LEVELS:
         return False
     if not _monotone(first, second):
         return False

@@ -6,12 +6,13 @@ where rows can be equal by chance, about as many differ by just one step in one 
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
+from ..numerics.sorting import count_distinct, levels_of
 from .canonical import scramble
 from .copies import find_copies
 from .limits import FEW_LEVELS
@@ -45,15 +46,12 @@ def note_repeats(repeated: Bools) -> None:
 def repeated_rows(table: Table) -> Bools:
     """Mark the rows that repeat an earlier one, in the same group, and not by chance."""
     repeated = np.zeros(table.n_rows, bool)
-    levels = []
-    for j in range(table.n_columns):
-        ordered = np.sort(table.observed(j))
-        levels.append(np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])))
-        if len(levels[j]) == table.n_rows:
-            return repeated
+    if (equal := _equal_rows(table)) is None:
+        return repeated
+    levels = [levels_of(table.observed(j)).values for j in range(table.n_columns)]
     n_levels = list(map(len, levels))
     measured = [j for j, n in enumerate(n_levels) if n > FEW_LEVELS and not table.categorical[j]]
-    if not measured or (equal := _equal_rows(table)) is None:
+    if not measured:
         return repeated
     first, pattern = equal
     if table.groups is not None:  # A trait of the person or site repeats by design.
@@ -71,7 +69,8 @@ def repeated_rows(table: Table) -> Bools:
     if suspect.mean() > 0.5:  # Unless the whole table is there twice.
         suspect |= counts == np.median(counts)
     order = sorted(distinct.canonical_order(), key=lambda j: (j not in measured, n_levels[j]))
-    if suspect.sum() > MARGIN * _repeats_by_chance(distinct, order):
+    count = suspect.sum()
+    if count and all(count > MARGIN * pairs for pairs in _repeats_by_chance(distinct, order)):
         copies = {j for group in find_copies(distinct, measured) for j in group[1:]}
         if len(set(measured) - copies) + len(continuous - copies) >= needed:
             repeated = suspect[pattern]
@@ -85,9 +84,9 @@ def _equal_rows(table: Table) -> tuple[Ints, Ints] | None:
     for values, gaps in zip(table.values, table.incomplete, strict=True):
         plain = np.where(np.isnan(values), np.nan, values) if gaps else values
         keys = scramble(keys) + plain.view(np.uint64)
-    pattern, distinct = pd.factorize(keys)
-    if len(distinct) == table.n_rows:
+    if count_distinct(scramble(keys), True) == table.n_rows:
         return None
+    pattern = pd.factorize(keys)[0]
     # Patterns are numbered as they first appear.
     return np.flatnonzero(np.diff(np.maximum.accumulate(pattern), prepend=-1)), pattern
 
@@ -98,32 +97,32 @@ def _continuous(levels: Floats) -> bool:
     return bool(gaps[len(gaps) // 4] > MARGIN * gaps[0])
 
 
-def _repeats_by_chance(distinct: Table, order: Sequence[int]) -> float:
+def _repeats_by_chance(distinct: Table, order: Sequence[int]) -> Iterator[float]:
     """Estimate, from a table of distinct rows, how many pairs of rows chance makes equal.
 
     The first columns of ``order`` may fix the rest, as height and weight fix a body mass index.
-    So the estimate is the largest over all starts of the order that tell nearly every row apart.
+    So there is an estimate for each start of the order that tells nearly every row apart.
     """
-    cells = np.zeros(distinct.n_rows, np.intp) if distinct.groups is None else distinct.groups
-    largest = 0.0
+    cells = np.zeros(distinct.n_rows) if distinct.groups is None else distinct.groups.astype(float)
+    rows = np.arange(distinct.n_rows)
     for j in order:
-        levels = np.unique(distinct.values[j], return_inverse=True)[1]
-        width = int(levels.max()) + 2
-        ordered = not distinct.categorical[j]
+        column, ordered = levels_of(distinct.values[j]), not distinct.categorical[j]
+        width = len(column.values) + 1
         # The odds of equal to neighbouring levels in the column alone carry over to each cell.
-        equal, near = _pairs(np.arange(width - 1), np.bincount(levels), width, ordered)
+        equal, near = _pairs(np.arange(width - 1), column.counts, width, ordered)
         odds = equal / max(near, 1)
-        keys, cells = np.unique(cells * width + levels, return_inverse=True)
-        equal, near = _pairs(keys, np.bincount(cells), width, ordered)
+        joint = levels_of(cells * width + column.of_row[rows])
+        equal, near = _pairs(joint.values.astype(np.intp), joint.counts, width, ordered)
         expected = (near + 1) * odds  # One more, as a count of none is little evidence.
         if MARGIN * equal <= expected:
-            largest = max(largest, expected)
+            yield expected
         if not equal:
-            break
-    return largest
+            return
+        shared = joint.counts[joint.of_row] > 1  # A row alone in its cell is in no more pairs.
+        rows, cells = rows[shared], joint.of_row[shared].astype(float)
 
 
-def _pairs(keys: Ints, counts: Ints, width: int, ordered: bool) -> tuple[float, float]:
+def _pairs(keys: Ints, counts: Floats, width: int, ordered: bool) -> tuple[float, float]:
     """Count the pairs of rows with equal keys, and with neighbouring levels in one cell.
 
     A key is a cell times ``width`` plus a level, and ``counts`` are the rows of the sorted keys.

@@ -9,8 +9,8 @@ from ..data.table import Columns, Rows, Table
 from ..numerics.jit import interruptible
 from ..numerics.kernels import products
 from ..regression.columns import MAX_PRODUCT_LEVELS, Column
-from ..regression.design import ConditioningSet
-from ..regression.splines import Basis
+from ..regression.conditioning import ConditioningSet
+from ..regression.factors import Factor, column_factor
 from .blocks import Conjoined, bounded_features, ccco_outcome
 from .memo import Memo
 from .reduction import Reduction, join, reduce_column
@@ -71,21 +71,22 @@ class _Work:
     def _column(self, index: int, rows: Rows) -> Column:
         return Column(self.table.column(index, rows), self.table.categorical[index])
 
-    def _basis(self, index: int, rows: Rows) -> Basis:
-        return Basis(self.column(index, rows))
+    def _factor(self, index: int, rows: Rows) -> Factor:
+        return column_factor(self.column(index, rows))
 
     def _set(self, given: Columns, rows: Rows) -> ConditioningSet:
         varying = [j for j in given if self.column(j, rows).n_levels > 1]
-        bases = [self.of_columns(self._basis, j, rows) for j in varying]
-        return ConditioningSet(bases, self.table.count(rows))
+        factors = [self.of_columns(self._factor, j, rows) for j in varying]
+        columns = [self.column(j, rows) for j in varying]
+        return ConditioningSet(columns, factors, self.table.count(rows))
 
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
         shared = self.memo(self._set, given, rows)
-        return Conjoined([basis.column for basis in shared.bases], shared.n)
+        return Conjoined(shared.columns, shared.n)
 
     def _ranks(self, n: int) -> Reduction:
         column = Column(np.arange(float(n)))
-        return reduce_column(column, ConditioningSet([], n), self.table.groups is not None)
+        return reduce_column(column, ConditioningSet([], [], n), self.table.groups is not None)
 
     def reduction(self, variable: Columns, given: Columns, rows: Rows) -> Reduction:
         columns = [self.column(index, rows) for index in variable]

@@ -132,11 +132,14 @@ def ccco_outcome(
 
     If the rows are sorted into groups that are dependent inside, ``ends`` says where each ends.
     """
+    modelled = 0.0
+    if x.variances is not None and y.variances is not None:
+        modelled = max(x.variances.dot(y.variances), 1 / len(x.variances))
     statistic, pvalue, strength = joined_blocks(
         x.features, x.spans, x.skewness, x.homogeneous,
         y.features, y.spans, y.skewness, y.homogeneous,
         conjoined.features, conjoined.spans, conjoined.skewness, ends,
-        BLOCKS, WEIGHTS, _linear_boost(x, y),
+        BLOCKS, WEIGHTS, _linear_boost(x, y), modelled,
         shared_freedom(x.freedom, x.terms, y.freedom, y.terms),
     )  # fmt: skip
     if isnan(pvalue):

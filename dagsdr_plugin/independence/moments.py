@@ -39,11 +39,12 @@ def joined_blocks(
     x: Floats, x_spans: Ints, x_cubes: Floats, x_homogeneous: bool,
     y: Floats, y_spans: Ints, y_cubes: Floats, y_homogeneous: bool,
     s: Floats, s_spans: Ints, s_cubes: Floats, ends: Ints,
-    blocks: Ints, weights: Floats, boost: float, f: float,
+    blocks: Ints, weights: Floats, boost: float, modelled: float, f: float,
 ) -> tuple[float, float, float]:  # fmt: skip
     """Return the blocks' Cauchy statistic, its p-value (NaN if none applies) and the strength.
 
-    The linear block's weight is multiplied by ``boost``.
+    The linear block's weight is multiplied by ``boost``. A variance that is ``modelled`` for it,
+    and so not 0, stands in as 1 / n does where rows are exchangeable.
 
     A block's ``sum (T^2 - D)`` estimates the sum of its squared canonical correlations. Over the
     number of those it is a squared strength: R squared, or Cramér's V squared for categories.
@@ -77,7 +78,10 @@ def joined_blocks(
         count = min(x_spans[blocks[b, X_ROLE], RANK], y_spans[blocks[b, Y_ROLE], RANK])
         estimates[b] = excess * f / count
         errors[b] = 0.0 if blocks[b, IS_LINEAR] else trace * np.sqrt(2 / rank) / count
-        t = _describe(cells, width, rank / width, 1 / x.shape[1], exchangeable > 0, len(ends))
+        unit = 1 / x.shape[1]
+        if modelled and blocks[b, IS_LINEAR]:
+            unit, exchangeable = modelled, 1
+        t = _describe(cells, width, rank / width, unit, exchangeable > 0, len(ends))
         if width == 1:
             z = cells[TOTAL, 0] / np.sqrt(cells[VARIANCE, 0])
             pvalues[b] = cell_tail(z, cells[SKEW, 0], two_events and not blocks[b, DEGREE])

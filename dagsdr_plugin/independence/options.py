@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.canonical import level_counts
 from ..data.limits import MAX_LEVELS, MIN_ROWS
 from ..data.table import Table
 
@@ -36,7 +37,7 @@ def check_rows(table: Table) -> None:
 def check_levels(table: Table) -> None:
     """Refuse a category with more levels than a regression can take."""
     for j in np.flatnonzero(table.categorical).tolist():
-        if (levels := len(np.unique(table.observed(j)))) > MAX_LEVELS:
+        if (levels := np.count_nonzero(level_counts(table.values[j]))) > MAX_LEVELS:
             raise ValueError(
                 f"column {table.label([j])} has {levels} categories and the limit is "
                 f"{MAX_LEVELS}. If it names each row's person or site, give it as groups; "

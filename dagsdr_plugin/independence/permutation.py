@@ -63,16 +63,21 @@ def _pooled_cells(counts: Floats, x: Floats, y: Floats, out: Floats) -> int:
                 n += table[i, j]
         a, xx, x_sums = _margin(x, x_counts, n)
         b, yy, y_sums = _margin(y, y_counts, n)
+        by_level = np.zeros((len(x), len(y_counts)))
+        for p in range(len(x)):
+            for i in range(len(x_counts)):
+                for j in range(len(y_counts) if x_counts[i] else 0):
+                    by_level[p, j] += table[i, j] * a[p, i]
         for c in range(width):
             p, q = c // len(y), c % len(y)
             if min(xx[p, p], yy[q, q]) < RANK_TOLERANCE:
                 continue
-            for i in range(len(x_counts)):
-                for j in range(len(y_counts)):
-                    totals[c] += table[i, j] * a[p, i] * b[q, j]
+            for j in range(len(y_counts)):
+                totals[c] += by_level[p, j] * b[q, j]
             for u in range(len(x)):
-                for v in range(len(y)):
-                    covariance[c, u * len(y) + v] += xx[p, u] * yy[q, v] / (n - 1)
+                weight, shift = xx[p, u] / (n - 1), np.uint64(u * len(y))
+                for v in range(np.uint64(len(y) if weight else 0)):
+                    covariance[c, shift + v] += weight * yy[q, v]
             variance = xx[p, p] * yy[q, q] / (n - 1)
             third = x_sums[0, p] * y_sums[0, q] * n / ((n - 1) * (n - 2)) if n > 2 else 0.0
             thirds[c] += third

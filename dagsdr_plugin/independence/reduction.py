@@ -15,11 +15,14 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..numerics.algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
 from ..numerics.jit import compiled
-from ..numerics.kernels import features_of
+from ..numerics.kernels import features_of, kernel_features
 from ..regression.columns import Column
-from ..regression.design import ConditioningSet, Design, Fit
+from ..regression.conditioning import ConditioningSet
+from ..regression.design import Design, Fit
 from ..regression.determined import is_function_of, is_rounding_error
+from ..regression.distances import coordinates
 from ..regression.means import RAW, better_scale, fit_mean
+from ..regression.neighbours import centre_on_neighbours
 from ..regression.selection import Selection
 
 # The roles of a variable's features in the CCCO's blocks.
@@ -59,6 +62,7 @@ class Reduction:
     design : the fit's orthonormal terms, if the rows come in groups.
     homogeneous : whether the residual's distribution shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
+    variances : for rare events and sparse counts, each row's fitted variance of the first feature.
     """
 
     features: Floats
@@ -70,16 +74,18 @@ class Reduction:
     design: Floats | None = None
     homogeneous: bool = False
     unexplained: float = 1.0
+    variances: Floats | None = None
 
     @property
     def nbytes(self) -> int:
-        held = 0 if self.design is None else self.design.nbytes
+        held = sum(part.nbytes for part in (self.design, self.variances) if part is not None)
         return held + self.features.nbytes + self.predictors.nbytes + self.freedom.nbytes
 
 
 class _Regressed(NamedTuple):
     """A variable's features, regressed on S. A number has its residual's, then its own."""
 
+    features: Floats
     fits: tuple[Fit, ...]
     predictors: Floats
     homogeneous: bool = False
@@ -90,19 +96,23 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
     """Find the sufficient predictors of ``column``, and its features' residuals on them."""
     selection = Selection(design := Design(given, column))
     regressed = None
-    if column.n_levels > 1 and not is_function_of(column, [b.column for b in given.bases]):
+    if column.n_levels > 1 and not is_function_of(column, given.columns):
         regressed = (_regress_category if column.categorical else _regress_number)(
             column, selection
         )
-    fits, predictors, homogeneous, unexplained = regressed or _Regressed((), _itself(column))
-    features = np.concatenate([np.empty((0, given.n)), *(fit.residuals for fit in fits)])
+    regressed = regressed or _Regressed(np.empty((0, given.n)), (), _itself(column))
+    features, fits, predictors, homogeneous, unexplained = regressed
     freedom, counts = design.freedom, selection.counts()
+    rare = column.largest_share > RARE_SHARE
     # Neighbours would carry one group's effect into other groups.
-    if fits and selection.rough and not grouped and column.largest_share <= RARE_SHARE:
-        neighbourhoods = selection.neighbourhoods(predictors)
-        features, homogeneous = neighbourhoods.centred(features), False
-        freedom = freedom * (1 - neighbourhoods.leverage)
+    if fits and selection.rough and not grouped and not rare:
+        points, weights = coordinates(selection, predictors)
+        leverages = centre_on_neighbours(features, points, weights, selection.room <= 0)
+        homogeneous, freedom = False, freedom * (1 - leverages)
     features, spans = _white(features, fits)
+    variances = None
+    if rare and spans[MEAN, 1] == 1 and given.columns and not grouped:
+        variances = design.fitted(design.fit(np.square(features[:1])).coordinates)[0]
     return Reduction(
         features,
         spans,
@@ -110,9 +120,10 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
         freedom,
         np.array([*counts, round(given.n - freedom.sum()) - sum(counts)]),
         _cubes(features),
-        design.terms.copy() if grouped else None,
-        homogeneous or not given.bases,
+        design.terms if grouped else None,
+        homogeneous or not given.columns,
         unexplained,
+        variances,
     )
 
 
@@ -181,25 +192,28 @@ def _add_predictors(design: Design, predictors: Floats, first: Floats | None = N
 def _regress_number(column: Column, selection: Selection) -> _Regressed | None:
     """Fit the mean, then the residual's features. Return None if S determines the column."""
     design, scores = selection.design, column.scores()
-    own = features_of(scores, VARIABLE_BANDWIDTH, VARIABLE_FEATURES)
-    if not design.given.bases:
-        shape = features_of(scores, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES)
-        return _Regressed((design.fit(shape), design.fit(own)), np.empty((0, design.n)))
+    features = np.empty((RESIDUAL_FEATURES + VARIABLE_FEATURES, design.n))
+    shape, own = features[:RESIDUAL_FEATURES], features[RESIDUAL_FEATURES:]
+    kernel_features(scores, VARIABLE_BANDWIDTH, own)
+    if not design.given.columns:
+        kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
+        return _Regressed(features, (design.fit(shape), design.fit(own)), np.empty((0, design.n)))
     both, predictors = _mean_with_link(column, selection)
     if is_rounding_error(column, both.residuals[RAW], design.n - design.size, selection.rough):
         return None
     scale = better_scale(column, both)
     explained, residual = both.coordinates[scale, 1:], both.residuals[scale]
     unexplained = (left := residual.dot(residual)) / (left + explained.dot(explained))
-    studentised = _studentise(residual, design.freedom)
-    of_shape = design.fit(features_of(studentised, RESIDUAL_BANDWIDTH, RESIDUAL_FEATURES))
-    of_shape = selection.grow(of_shape, slice(MEAN, SIZE + 1))
+    # Where most rows have one value, the others set the unit, or all counts would look alike.
+    studentised = _studentise(residual, design.freedom, min(2 - 2 * column.largest_share, 1.0))
+    kernel_features(studentised, RESIDUAL_BANDWIDTH, shape)
+    of_shape = selection.grow(design.fit(shape), lambda fit: fit.of(MEAN, 2))
     if len(further := sufficient_predictors(design, of_shape, FURTHER_MARGIN)):
         predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
         _add_predictors(design, further, predictors[0])
     homogeneous = column.largest_share < TIED_SHARE and not len(further)
     fits = design.refit(of_shape), design.fit(own)
-    return _Regressed(fits, predictors, homogeneous, unexplained)
+    return _Regressed(features, fits, predictors, homogeneous, unexplained)
 
 
 def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
@@ -210,7 +224,7 @@ def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
     design, both = selection.design, fit_mean(column, selection)
     scale, size = better_scale(column, both), design.size
     predictors = sufficient_predictors(design, both.of(scale))
-    if len(predictors) and len(design.given.bases) > 1:
+    if len(predictors) and len(design.given.columns) > 1:
         _add_predictors(design, predictors)
         both = design.refit(both)
         link, residual = both.coordinates[scale, size:], both.residuals[scale]
@@ -222,17 +236,18 @@ def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
 
 def _regress_category(column: Column, selection: Selection) -> _Regressed:
     design, indicators = selection.design, column.indicators()
-    fit = leading = design.fit(indicators[:1] if column.n_levels == 2 else indicators)
-    if not design.given.bases:
-        return _Regressed((fit,), np.empty((0, design.n)))
+    fit = design.fit(indicators[:1] if column.n_levels == 2 else indicators)
+    if not design.given.columns:
+        return _Regressed(fit.residuals, (fit,), np.empty((0, design.n)))
     if column.n_levels > 2:
         # Terms are selected for the contrasts of levels that the core predicts best.
         weights = gsir(fit)[1][:MAX_PREDICTORS].dot(fit.coordinates.T)
-        leading = Fit(weights.dot(fit.coordinates), weights.dot(fit.residuals))
-    selection.grow(leading, slice(None))
+        selection.grow(Fit(*map(weights.dot, fit)), lambda contrasts: contrasts)
+    else:
+        fit = selection.grow(fit, lambda event: event)
     predictors = sufficient_predictors(design, fit := design.refit(fit))
     _add_predictors(design, predictors)
-    return _Regressed((design.refit(fit),), predictors)
+    return _Regressed(fit.residuals, (design.refit(fit),), predictors)
 
 
 def _itself(column: Column) -> Floats:
@@ -275,8 +290,8 @@ def _cubes(features: Floats) -> Floats:
 
 
 @compiled
-def _studentise(residual: Floats, freedom: Floats) -> Floats:
-    """Give every row the same variance, one if normal.
+def _studentise(residual: Floats, freedom: Floats, size: float) -> Floats:
+    """Give every row the same variance: if they are normal, the square of ``size``.
 
     Otherwise two variables would both look quiet on the rows of high leverage.
     """
@@ -285,7 +300,7 @@ def _studentise(residual: Floats, freedom: Floats) -> Floats:
     for a in range(len(out)):
         out[a] = residual[a] / np.sqrt(max(freedom[a], 1e-3))
         total += abs(out[a])
-    scale = len(out) / (total * np.sqrt(np.pi / 2))
+    scale = size * len(out) / (total * np.sqrt(np.pi / 2))
     for a in range(len(out)):
         out[a] *= scale
     return out

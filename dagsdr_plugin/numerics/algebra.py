@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dsyevd
 
-from ..arrays import Floats
+from ..arrays import Floats, Singles
 from .jit import compiled
 
 # A feature that keeps less than this share of its variance after the earlier ones are removed
@@ -70,11 +70,11 @@ def inner(first: Floats, second: Floats) -> Floats:
 
 def cross(first: Floats, second: Floats) -> Floats:
     """Return ``first @ second.T`` by whichever of BLAS and ``inner`` is faster for the shape."""
-    return first.dot(second.T) if min(len(first), len(second)) >= 6 else inner(first, second)
+    return first.dot(second.T) if min(len(first), len(second)) >= 64 else inner(first, second)
 
 
 @compiled
-def rough_gram(rows: Floats, weights: Floats, squared: bool) -> Floats:
+def rough_gram(rows: Singles, weights: Floats, squared: bool) -> Floats:
     """Return ``(rows * weights) @ rows.T``, or that of the ``squared`` rows, to six digits.
 
     Single precision is twice as fast, and enough to rank candidate terms.
@@ -87,10 +87,25 @@ def rough_gram(rows: Floats, weights: Floats, squared: bool) -> Floats:
         shift, width = np.uint64(start), min(2 * CHUNK, n - start)
         for j in range(size):
             for a in range(np.uint64(width)):
-                value = rows[j, shift + a] * (rows[j, shift + a] if squared else 1.0)
-                plain[j, a], weighted[j, a] = value, value * weights[shift + a]
+                value = rows[j, shift + a] * (rows[j, shift + a] if squared else np.float32(1))
+                plain[j, a], weighted[j, a] = value, value * np.float32(weights[shift + a])
         _add_products(weighted, plain, 0, width, True, tiles)
     return _untiled(tiles, True)
+
+
+@compiled
+def _add_tile(out: Floats, t: int, w: Floats, rows: Floats, p: int, low: Any, high: Any) -> None:
+    """Add to three rows from t on five of ``rows`` from p on, by the first three rows of ``w``."""
+    last, j, k = len(rows) - 1, t + 1, t + 2
+    q, r, s, u = min(p + 1, last), min(p + 2, last), min(p + 3, last), min(p + 4, last)
+    x0, x1, x2, x3, x4 = w[0, p], w[0, p + 1], w[0, p + 2], w[0, p + 3], w[0, p + 4]
+    y0, y1, y2, y3, y4 = w[1, p], w[1, p + 1], w[1, p + 2], w[1, p + 3], w[1, p + 4]
+    z0, z1, z2, z3, z4 = w[2, p], w[2, p + 1], w[2, p + 2], w[2, p + 3], w[2, p + 4]
+    for a in range(low, high):
+        b, c, d, e, f = rows[p, a], rows[q, a], rows[r, a], rows[s, a], rows[u, a]
+        out[t, a] += x0 * b + x1 * c + x2 * d + x3 * e + x4 * f
+        out[j, a] += y0 * b + y1 * c + y2 * d + y3 * e + y4 * f
+        out[k, a] += z0 * b + z1 * c + z2 * d + z3 * e + z4 * f
 
 
 @compiled
@@ -110,49 +125,50 @@ def accumulate(out: Floats, weights: Floats, rows: Floats, kept: bool, sign: flo
             for a in range(low, high):
                 out[t, a] = 0.0
         for p in range(0, size, 5):
+            for t in range(0, len(out) - 2, 3):
+                _add_tile(out, t, w[t:], rows, p, low, high)
             q, r = min(p + 1, size - 1), min(p + 2, size - 1)
             s, u = min(p + 3, size - 1), min(p + 4, size - 1)
-            t = 0
-            while t < len(out):
+            for t in range(len(out) - len(out) % 3, len(out)):
                 x0, x1, x2, x3, x4 = w[t, p], w[t, p + 1], w[t, p + 2], w[t, p + 3], w[t, p + 4]
-                if t + 2 >= len(out):
-                    for a in range(low, high):
-                        b, c, d, e, f = rows[p, a], rows[q, a], rows[r, a], rows[s, a], rows[u, a]
-                        out[t, a] += x0 * b + x1 * c + x2 * d + x3 * e + x4 * f
-                    t += 1
-                    continue
-                j, k = t + 1, t + 2
-                y0, y1, y2, y3, y4 = w[j, p], w[j, p + 1], w[j, p + 2], w[j, p + 3], w[j, p + 4]
-                z0, z1, z2, z3, z4 = w[k, p], w[k, p + 1], w[k, p + 2], w[k, p + 3], w[k, p + 4]
                 for a in range(low, high):
                     b, c, d, e, f = rows[p, a], rows[q, a], rows[r, a], rows[s, a], rows[u, a]
                     out[t, a] += x0 * b + x1 * c + x2 * d + x3 * e + x4 * f
-                    out[j, a] += y0 * b + y1 * c + y2 * d + y3 * e + y4 * f
-                    out[k, a] += z0 * b + z1 * c + z2 * d + z3 * e + z4 * f
-                t += 3
 
 
 @compiled
 def recombine(rows: Floats, transform: Floats) -> Floats:
     """Overwrite the first rows with ``transform @ rows``, for a ``whitener``, and return them."""
-    size, n = rows.shape
-    old, w = np.zeros((size + 3, min(n, CHUNK))), np.zeros(size + 3)
-    for start in range(0, n, CHUNK):
-        shift, width = np.uint64(start), np.uint64(min(CHUNK, n - start))
+    (size, n), kept = rows.shape, len(transform)
+    old, w = np.zeros((size + 4, min(n, CHUNK // 2))), np.zeros((kept + 2, size + 4))
+    new = np.empty((3, old.shape[1]))
+    for t in range(kept):
+        for p in range(size):
+            w[t, p] = transform[t, p]
+    for start in range(0, n, CHUNK // 2):
+        shift, width = np.uint64(start), np.uint64(min(CHUNK // 2, n - start))
         for p in range(size):
             for a in range(width):
-                old[p, a], rows[p, shift + a] = rows[p, shift + a], 0.0
-        for t in range(len(transform)):
-            for p in range(size):
-                w[p] = transform[t, p]
+                old[p, a] = rows[p, shift + a]
+        for t in range(0, kept, 3):
+            for a in range(width):
+                new[0, a] = new[1, a] = new[2, a] = 0.0
             # But for the rows left out, the matrix is triangular.
-            for p in range(0, t + 1 + size - len(transform), 4):
-                b, c, d, e = w[p], w[p + 1], w[p + 2], w[p + 3]
+            for p in range(0, min(t + 3 + size - kept, size), 5):
+                _add_tile(new, 0, w[t:], old, p, np.uint64(0), width)
+            for j in range(min(3, kept - t)):
                 for a in range(width):
-                    rows[t, shift + a] += (
-                        b * old[p, a] + c * old[p + 1, a] + d * old[p + 2, a] + e * old[p + 3, a]
-                    )
+                    rows[t + j, shift + a] = new[j, a]
     return rows[: len(transform)]
+
+
+@compiled
+def less_squares(totals: Floats, rows: Floats) -> Floats:
+    """Subtract the rows' squares from ``totals``, in place, and return those."""
+    for j in range(len(rows)):
+        for a in range(len(totals)):
+            totals[a] -= rows[j, a] * rows[j, a]
+    return totals
 
 
 def combinations_of(rows: Floats, weights: Floats, out: Floats | None = None) -> Floats:

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from ..arrays import Floats, Ints
 from ..numerics.jit import compiled
+from ..numerics.sorting import levels_of
 
 # Standardised values beyond this are compressed logarithmically, so that squares stay finite.
 LARGEST_VALUE = 1e12
@@ -16,19 +17,11 @@ MAX_PRODUCT_LEVELS = 24
 
 
 @compiled
-def _levels(values: Floats, order: Ints) -> tuple[Ints, Floats, Floats]:
-    """Return ``Column``'s ``level``, ``level_values`` and ``below``."""
-    n = len(values)
-    level, distinct, below = np.empty(n, np.int32), np.empty(n), np.empty(n + 1)
-    for position in range(n):  # In a loop of their own, many look-ups wait for memory at once.
-        distinct[position] = values[np.uint64(order[position])]
-    last, value = -1, np.nan
-    for position in range(n):
-        if distinct[position] != value:
-            last, value = last + 1, distinct[position]
-            distinct[last], below[last] = value / 2, position
-        level[np.uint64(order[position])] = last
-    below[last + 1] = n
+def _standardise(distinct: Floats) -> None:
+    """Centre and scale sorted values by their own median and quartiles, in place."""
+    last = len(distinct) - 1
+    for k in range(last + 1):
+        distinct[k] /= 2  # Differences must stay finite.
     centre = distinct[last // 2] / 2 + distinct[last - last // 2] / 2
     scale = distinct[last - (last + 1) // 4] - distinct[(last + 1) // 4]
     for k in range(last + 1):
@@ -36,7 +29,6 @@ def _levels(values: Floats, order: Ints) -> tuple[Ints, Floats, Floats]:
         if abs(standardised) > LARGEST_VALUE:
             excess = np.log(min(abs(standardised) / LARGEST_VALUE, 1e300))
             distinct[k] = np.copysign(LARGEST_VALUE * (1 + excess), standardised)
-    return level, distinct[: last + 1], below[: last + 2]
 
 
 @compiled
@@ -68,8 +60,16 @@ def mean_log_slope(values: Floats, scores: Floats, below: Floats) -> float:
         low, high = max(k - reach, 0), min(k + reach, last)
         slope = (scores[high] - scores[low]) / max(values[high] - values[low], 1e-300)
         # The log of a spacing of m rows falls short of its mean's log by 1 / 2m.
-        total += (below[k + 1] - below[k]) * (np.log(slope) - 0.5 / (below[high] - below[low]))
+        twice = below[high] + below[high + 1] - below[low] - below[low + 1]
+        total += (below[k + 1] - below[k]) * (np.log(slope) - 1 / twice)
     return (total - undone) / below[last + 1]  # type: ignore[no-any-return]
+
+
+@compiled
+def _indicate(level: Ints, below: Floats, out: Floats) -> None:
+    for a in range(len(level)):
+        k = np.uint32(level[a])
+        out[k, a] = 1 / np.sqrt(below[k + 1] - below[k])
 
 
 class _Ranks:
@@ -98,7 +98,8 @@ class Column:
     """
 
     def __init__(self, values: Floats, categorical: bool = False) -> None:
-        self.level, self.level_values, below = _levels(values, values.argsort())
+        self.level_values, self.level, below = levels_of(values)
+        _standardise(self.level_values)
         self.n_levels = len(self.level_values)
         self.categorical = categorical or self.n_levels <= 2
         if self.n_levels < len(values):
@@ -107,30 +108,29 @@ class Column:
             self._ranks = _UNTIED.get(len(values)) or _UNTIED.setdefault(len(values), _Ranks(below))
         self.below, self._level_scores = self._ranks.below, self._ranks.scores
         self.largest_share = self._ranks.largest_share
+        self._scores: Floats | None = None
 
     @property
     def nbytes(self) -> int:
-        return (12 if self.n_levels == len(self.level) else 28) * len(self.level)
+        return (20 if self.n_levels == len(self.level) else 36) * len(self.level)
 
     def values(self) -> Floats:
         """Return the standardised values."""
         return self.level_values.take(self.level)
 
     def scores(self) -> Floats:
-        """Return the normal scores of the mid-ranks."""
-        return self._level_scores.take(self.level)
+        """Return the normal scores of the mid-ranks. They are kept, and must not be changed."""
+        if self._scores is None:
+            self._scores = self._level_scores.take(self.level)
+        return self._scores
 
     def indicators(self) -> Floats:
         """Return one indicator per level, each scaled to unit length."""
-        member = self.level == np.arange(self.n_levels)[:, None]
-        return np.asarray(member / np.sqrt(np.diff(self.below))[:, None])
+        out = np.zeros((self.n_levels, len(self.level)))
+        _indicate(self.level, self.below, out)
+        return out
 
     @cached_property
     def log_slope(self) -> float:
         """The mean log derivative of the scores by the values: the Jacobian between them."""
         return mean_log_slope(self.level_values, self._level_scores, self.below)
-
-
-def derived_column(values: Floats) -> Column:
-    """Return a column of computed values, in which rows that differ by rounding stay tied."""
-    return Column(np.rint(values * (1e9 / max(np.abs(values).max(), 1e-300))))

@@ -1,166 +1,172 @@
-"""Curves: more functions of one factor, or jumps in it, alone or times another factor."""
+"""Curves: more functions of one factor, jumps in it, or jumps in it of another's slope."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import partial
 from math import log, sqrt
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Singles
 from ..numerics.jit import compiled
-from .factors import Factors
-from .jumps import scan_jumps
+from .conditioning import ConditioningSet
+from .factors import BINS, FUNCTIONS, Bins, Factor
+from .jumps import MOST_STEPS, ROWS, SQUARES, TOTAL, choose_steps, place_jump
 from .scans import ENTRY_GAIN, POOLED_Z, Proposal, Residuals, best_run
 
-# A jump goes before the smooth terms that would imitate it, if it has this share of their gain.
-JUMP_SHARE = 0.4
-# A run this long marks a rough function. It is doubled, for harmonics too weak to be seen.
-ROUGH_RUN = 14
+# Jumps must gain this much more than a run must, to enter.
+JUMP_ENTRY = 2.0
+# They must also fit better than smooth functions that each pay this, as in AIC.
+FUNCTION_PRICE = 2.0
+# A slope jumps if one or two steps in it gain this many times what the pair's products do, and
+# this much more.
+SLOPE_SHARE, SLOPE_ENTRY = 1.1, 10.0
+# A run this long marks a rough function, and so does the jump after so many.
+ROUGH_RUN, PLAIN_JUMPS = 7, 2
 # So many further functions of every factor are also tested together.
 POOLED_FUNCTIONS = 4
 # A score's variance is at least this share of the rows' own estimate, or each rare event would
 # buy terms of its own.
 SANDWICH_SHARE = 0.7
 
-# In place of the factor that multiplies a curve.
-ALONE = -1
+# The columns of a scan's result, which has a row for each factor: the best run's gain and length,
+# the pooled functions' excess over chance, the best jumps' gain and their residual.
+GAIN, LENGTH, EXCESS, JUMP, JUMPING = range(5)
 
 
 class Curves:
-    """The functions of each factor that a design has, and score tests of the others.
+    """The functions of each factor that a design has, and score tests of the others."""
 
-    ``counts`` holds their number by (multiplying factor, factor).
-    """
+    def __init__(self, given: ConditioningSet) -> None:
+        self.factors, self.counts = list(given.factors), np.array(given.counts, np.int64)
+        self._bins, self._tables = given.bins, given.tables
+        # The jumps taken, by their factor and that whose slope jumps.
+        self._cuts: dict[tuple[int, int | None], list[int]] = defaultdict(list)
 
-    def __init__(self, counts: Sequence[int]) -> None:
-        self.counts = defaultdict(int, {(ALONE, f): count for f, count in enumerate(counts)})
-        self._jumps: set[tuple[int, int, int]] = set()
+    def append(self, factor: Factor) -> None:
+        """Scan one more factor from now on."""
+        self.factors.append(factor)
+        self.counts = np.concatenate((self.counts, [0]))
+        self._bins = np.concatenate((self._bins, factor.bins[None]))
+        self._tables = np.concatenate((self._tables, factor.table[None]))
 
-    def main_effects(self, factors: Factors, residuals: Residuals) -> list[Proposal]:
+    def proposals(self, residuals: Residuals) -> list[Proposal]:
         """Propose a run or jumps for each factor that needs them."""
+        unit = residuals.scaled
+        found, steps = _scan(self._bins, self._tables, self.counts, unit, residuals.discount)
+        entry = ENTRY_GAIN + 2 * log(len(unit) * len(self.factors))
         proposals, excesses = [], {}
-        for f, basis in enumerate(factors.bases):
-            if self.counts[ALONE, f] < basis.size:
-                found, excess = self._scan(factors, residuals, ALONE, f)
-                proposals += found
-                if not found:
-                    excesses[f] = excess
+        for f, (gain, length, excess, jump, t) in enumerate(found.tolist()):
+            if jump > entry + JUMP_ENTRY:
+                own = [step for step in steps[f].tolist() if step[0]]
+                rough = len(own) + len(self._cuts[f, None]) > PLAIN_JUMPS
+                take = partial(self._take_jumps, f, None, own, unit[int(t)])
+                proposals.append(Proposal(jump, (f,), rough, take))
+            elif gain > entry:
+                take = partial(self._take_run, f, int(length))
+                proposals.append(Proposal(gain, (f,), length >= ROUGH_RUN, take))
+            elif self.counts[f] < self.factors[f].size:
+                excesses[f] = excess
         excess, count = sum(excesses.values()), POOLED_FUNCTIONS * len(excesses)
         if len(excesses) > 3 and excess > POOLED_Z * sqrt(2 * count):
             # Effects too weak to be seen in any one column can still be seen in all together.
-            take = partial(self._take_each, factors, list(excesses))
-            proposals.append(Proposal(excess, (), False, take))
+            proposals.append(Proposal(excess, (), False, partial(self._take_each, list(excesses))))
         return proposals
 
-    def slope(self, factors: Factors, residuals: Residuals, by: int, f: int) -> list[Proposal]:
-        """Propose that the slope on factor ``by`` varies with factor ``f``."""
-        basis = factors.bases[f]
-        if not factors.scalar[by] or basis.column.categorical or self.counts[by, f] >= basis.size:
-            return []
-        weighted = _times_clipped(residuals.scaled[0], factors.linear(by))
-        return self._scan(factors, residuals._replace(scaled=weighted), by, f)[0]
+    def slope_jumps(self, pair: Proposal, residuals: Residuals) -> list[Proposal]:
+        """Propose jumps, in one of two factors that interact, of the slope in the other."""
+        proposals = []
+        for f, g in (pair.factors, pair.factors[::-1]):
+            if self.factors[f].scalar and self.factors[g].scalar:
+                tilted = residuals.scaled[0] * self.factors[g].leading[0]
+                tilted *= sqrt(len(tilted))
+                sums, steps = _by_bin(self._bins[f], tilted), np.zeros((MOST_STEPS, 2), np.int64)
+                jump = choose_steps(sums, self._tables[f, :0], residuals.discount, steps)[0]
+                if jump > SLOPE_SHARE * pair.gain + SLOPE_ENTRY and not steps[2, 0]:
+                    take = partial(self._take_jumps, f, g, steps[:1].tolist(), tilted)
+                    proposals.append(Proposal(jump, (f, g), True, take))
+        return proposals
 
-    def take_functions(self, factors: Factors, by: int, f: int, count: int) -> Floats:
-        """Return the next functions of factor ``f``, times factor ``by``."""
-        terms = factors.bases[f].functions(self.counts[by, f], self.counts[by, f] + count)
-        self.counts[by, f] += len(terms)
-        return terms if by == ALONE else terms * factors.linear(by)
+    def take_functions(self, f: int, count: int) -> Floats:
+        """Return the next functions of factor ``f``."""
+        start = int(self.counts[f])
+        terms = self.factors[f].functions(start, start + count)
+        self.counts[f] = start + len(terms)
+        return terms
 
-    def _scan(
-        self, factors: Factors, residuals: Residuals, by: int, f: int
-    ) -> tuple[list[Proposal], float]:
-        basis, unit = factors.bases[f], residuals.scaled
-        column, involved = basis.column, (f,) if by == ALONE else (f, by)
-        gain, length, excess = _scan_run(
-            basis.coefficients[self.counts[by, f] :], basis.cells, basis.weights, basis.reach,
-            unit, residuals.discount,
-        )  # fmt: skip
-        entry = ENTRY_GAIN + 2 * log(len(unit) * len(factors.bases))
-        least = entry + 2 * log(column.n_levels)
-        jump, levels = scan_jumps(column.level, column.below, unit, least)
-        if jump > JUMP_SHARE * gain and (by, f, levels[0]) not in self._jumps:
-            take = partial(self._take_jumps, factors, by, f, levels)
-            return [Proposal(max(jump, gain), involved, False, take, levels[0])], excess
-        if gain > entry:
-            times = 2 if length >= ROUGH_RUN and gain > residuals.material else 1
-            take = partial(self._take_run, factors, by, f, times * length, levels)
-            return [Proposal(gain, involved, by != ALONE or length >= ROUGH_RUN, take)], excess
-        return [], excess
-
-    def _take_run(
-        self, factors: Factors, by: int, f: int, length: int, jumps: Ints, room: int
+    def _take_jumps(
+        self, f: int, g: int | None, steps: list[list[int]], residual: Floats, room: int
     ) -> Floats:
+        places = self.factors[f].places
+        cuts = [place_jump(places, residual, *step) for step in steps[:room]]
+        self._cuts[f, g] += cuts
+        after = (places > np.array(cuts)[:, None]).astype(float)
+        if g is None:
+            return after
+        # Where each factor's slope jumps in the other, the mean has a corner.
+        terms = [after[0], after[0] * self.factors[g].leading[0]]
+        terms += [after[0] * (self.factors[g].places > cut) for cut in self._cuts[g, f]]
+        return np.array(terms)[: room if room >= len(terms) else 0]
+
+    def _take_run(self, f: int, length: int, room: int) -> Floats:
         # One run leaves a third of the room to the others.
-        room -= room // 3
-        if by != ALONE or length < ROUGH_RUN:
-            return self.take_functions(factors, by, f, min(length, room))
-        # Several jumps look like an oscillation, and once splines blur them they are lost.
-        steps = self._take_jumps(factors, by, f, jumps, room)
-        run = self.take_functions(factors, by, f, min(length, room - len(steps)))
-        return np.concatenate([steps, run])
+        return self.take_functions(f, min(length, room - room // 3))
 
-    def _take_jumps(self, factors: Factors, by: int, f: int, levels: Ints, room: int) -> Floats:
-        self._jumps.update((by, f, level) for level in levels.tolist())
-        steps = (factors.bases[f].column.level >= levels[:room, None]).astype(np.float64)
-        if by == ALONE:
-            return steps
-        linear = factors.linear(by)
-        return np.array([steps[0] * linear, steps[0]])[:room]
-
-    def _take_each(self, factors: Factors, chosen: list[int], room: int) -> Floats:
+    def _take_each(self, chosen: list[int], room: int) -> Floats:
         each = min(room // len(chosen), POOLED_FUNCTIONS)
-        return np.concatenate([self.take_functions(factors, ALONE, f, each) for f in chosen])
+        return np.concatenate([self.take_functions(f, each) for f in chosen])
 
 
 @compiled
-def _times_clipped(residual: Floats, linear: Floats) -> Floats:
-    """Multiply by a factor of unit variance, clipped so that far rows do not decide a scan."""
-    n = len(linear)
-    out, limit, total = np.empty((1, n)), 1.5 / np.sqrt(n), 0.0
-    for a in range(n):
-        clipped = min(max(linear[a], -limit), limit)
-        out[0, a], total = residual[a] * clipped, total + clipped * clipped
-    for a in range(n):
-        out[0, a] *= np.sqrt(n / total)
-    return out
+def _by_bin(bins: Bins, residual: Floats) -> Floats:
+    sums = np.zeros((BINS, 4))
+    for a in range(len(bins)):
+        b, value = bins[a], residual[a]
+        sums[b, TOTAL] += value
+        sums[b, SQUARES] += value * value
+        sums[b, ROWS] += 1.0
+    return sums
 
 
 @compiled
-def _scan_run(
-    coefficients: Floats, cells: Ints, weights: Floats, reach: Floats, residuals: Floats,
-    discount: float,
-) -> tuple[float, int, float]:  # fmt: skip
-    """Return the gain and length of the best run of a basis's functions.
+def _scan(
+    bins: Bins, tables: Singles, counts: Ints, residuals: Floats, discount: float
+) -> tuple[Floats, Ints]:
+    """Score each factor's further functions and its jumps, all from the residuals' sums by bin.
 
-    The third value is by how much the first residual's next few squared scores exceed chance.
+    Return a row of results for each factor, and its steps as ``choose_steps`` gives them.
     """
-    size, width = coefficients.shape
-    scores = np.empty((len(residuals), size))
-    for t in range(len(residuals)):
-        # The sums of the residual, its square and the rows: by cell, then by B-spline.
-        by_cell, sums = np.zeros((width, 6)), np.zeros((3, width + 3))
-        for a in range(len(cells)):
-            cell, value = np.uint32(cells[a]), residuals[t, a]
-            for i in range(4):
-                by_cell[cell, i] += weights[a, i] * value
-            by_cell[cell, 4] += value * value
-            by_cell[cell, 5] += 1.0
-        for k in range(width):
-            for i in range(4):
-                sums[0, k + i] += by_cell[k, i]
-                sums[1, k + i] += by_cell[k, 4] * reach[i]
-                sums[2, k + i] += by_cell[k, 5] * reach[i]
-        for j in range(size):
-            score = noise = rows = 0.0
-            for k in range(width):
-                weight = coefficients[j, k]
-                score += weight * sums[0, k]
-                noise += weight * weight * sums[1, k]
-                rows += weight * weight * sums[2, k]
-            scores[t, j] = score * score / max(SANDWICH_SHARE * discount * noise / rows, 1.0)
-    counts, excess = np.empty(size), 0.0
-    for j in range(size):
-        counts[j], excess = 1.0, excess + (scores[0, j] - 1) * (j < POOLED_FUNCTIONS)
-    gain, length = best_run(scores, counts)
-    return gain, length, excess
+    found, steps = (
+        np.zeros((len(bins), JUMPING + 1)),
+        np.zeros((len(bins), MOST_STEPS, 2), np.int64),
+    )
+    scores, ones = np.zeros((1, FUNCTIONS)), np.ones(FUNCTIONS)
+    zero = tables.dtype.type(0)
+    totals, squares = np.empty(BINS, np.float32), np.empty(BINS, np.float32)
+    for f in range(len(bins)):
+        size = FUNCTIONS - counts[f]
+        for t in range(len(residuals) if size > 0 else 0):
+            sums = _by_bin(bins[f], residuals[t])
+            for b in range(BINS):
+                totals[b], squares[b] = sums[b, TOTAL], sums[b, SQUARES]
+            profit = smooth = 0.0
+            for j in range(size):
+                score, noise = zero, zero
+                for b in range(BINS):
+                    value = tables[f, counts[f] + j, b]
+                    score, noise = score + value * totals[b], noise + value * value * squares[b]
+                squared, variance = float(score * score), float(noise) * SANDWICH_SHARE * discount
+                scores[0, j] = squared / (variance if variance > 1 else 1.0)
+                profit += squared - FUNCTION_PRICE
+                smooth = max(smooth, profit)
+                if t == 0 and j < POOLED_FUNCTIONS and noise > 0:
+                    found[f, EXCESS] += scores[0, j] - 1
+            gain, length = best_run(scores, ones[:size])
+            if gain > found[f, GAIN]:
+                found[f, GAIN], found[f, LENGTH] = gain, length
+            own = np.zeros((MOST_STEPS, 2), np.int64)
+            jump, plain = choose_steps(sums, tables[f, : counts[f]], discount, own)
+            if jump > found[f, JUMP] and plain > smooth:
+                found[f, JUMP], found[f, JUMPING] = jump, t
+                for k in range(MOST_STEPS):
+                    steps[f, k, 0], steps[f, k, 1] = own[k, 0], own[k, 1]
+    return found, steps

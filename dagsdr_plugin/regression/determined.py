@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..numerics.jit import compiled
 from .columns import Column
 
@@ -30,20 +30,11 @@ def is_function_of(column: Column, given: Sequence[Column]) -> bool:
     n = len(column.level)
     if 2 * column.n_levels > n:
         return False
-    keys = sorted((c for c in given if 2 * c.n_levels <= n), key=lambda c: -c.n_levels)
+    keys = sorted((c for c in given if 2 * c.n_levels <= n), key=lambda c: c.n_levels)
     if not keys:
         return False
-    commonest = int(np.diff(column.below).argmax())
-
-    def repeats(columns: list[Column]) -> int:
-        return _repeats(np.array([c.level for c in columns]), column.level, commonest)
-
-    if (most := repeats(keys)) < 0:
-        return False
-    for key in list(keys):  # Columns that the table does not need hide its repeats.
-        fewer = [c for c in keys if c is not key]
-        if fewer and (count := repeats(fewer)) >= 0:
-            keys, most = fewer, count
+    levels = np.array([key.level for key in keys])
+    most = _most_repeats(levels, column.level, int((column.below[1:] - column.below[:-1]).argmax()))
     return most >= max(REPEATS, n * (1 - column.largest_share) / 2)
 
 
@@ -81,18 +72,36 @@ def _traces_a_curve(level: Ints, other: Ints, other_levels: int) -> bool:
 
 
 @compiled
-def _repeats(keys: Ints, level: Ints, commonest: int) -> int:
+def _most_repeats(keys: Ints, level: Ints, commonest: int) -> int:
+    """Return ``_repeats`` for the fewest and first of the keys that fix the level.
+
+    Keys that a look-up table does not need hide its repeats.
+    """
+    used, most, count = np.zeros(len(keys), np.bool_), -1, 0
+    while most < 0 and count < len(keys):
+        used[count], count = True, count + 1
+        most = _repeats(keys, used, level, commonest)
+    for j in range(count - 2 if most >= 0 else -1, -1, -1):
+        used[j] = False
+        fewer = _repeats(keys, used, level, commonest)
+        used[j], most = fewer < 0, max(most, fewer)
+    return most
+
+
+@compiled
+def _repeats(keys: Ints, used: Bools, level: Ints, commonest: int) -> int:
     """Count the rows off the commonest level that repeat a key; -1 if a key has two levels."""
-    size = np.uint64(2 * len(level))
+    size = np.uint64(2 ** int(np.log2(3 * len(level))))
     hashes, levels, count = np.zeros(size, np.uint64), np.empty(size, np.int32), 0
     for a in range(len(level)):
         key = np.uint64(1)
         for j in range(len(keys)):
-            key = (key + np.uint64(keys[j, a])) * np.uint64(0x9E3779B97F4A7C15)
-            key ^= key >> np.uint64(32)
-        slot = key % size
+            if used[j]:
+                key = (key + np.uint64(keys[j, a])) * np.uint64(0x9E3779B97F4A7C15)
+                key ^= key >> np.uint64(32)
+        slot = key & size - np.uint64(1)
         while hashes[slot] and hashes[slot] != key:
-            slot = (slot + np.uint64(1)) % size
+            slot = slot + np.uint64(1) & size - np.uint64(1)
         if not hashes[slot]:
             hashes[slot], levels[slot] = key, level[a]
         elif levels[slot] != level[a]:

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..numerics.algebra import cross, eigenpairs, solve, whiten
 from ..numerics.jit import compiled
-from ..numerics.kernels import features_of
+from ..numerics.kernels import kernel_features
 
 # The kernel features of which the link g is made.
 LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
 # Gauss-Newton converges in a few steps from a usable start, and never from a poor one.
 NEWTON_STEPS = 5
 # The search uses about this many times sqrt(n) rows. The last step, on them all, is the design's.
-SAMPLE = 35
+SAMPLE = 20
 
 
 class Index(NamedTuple):
@@ -34,43 +34,46 @@ class Index(NamedTuple):
 class _Link(NamedTuple):
     gain: float
     direction: Floats
-    features: Floats
     weights: Floats
 
 
 def single_index(
-    columns: Floats, core: Floats, rest: Floats, starts: Sequence[Floats]
+    columns: Sequence[Floats], core: Floats, rest: Floats, starts: Sequence[Floats]
 ) -> Index | None:
     """Return the index that best fits ``rest``, the residual from the core, if it fits at all."""
     n = len(rest)
-    white = whiten(columns.copy()) * sqrt(n)
-    if len(white) < 2:
+    if len(columns) < 2 or len(white := whiten(np.array(columns))) < 2:
         return None
+    white *= sqrt(n)
     linear, response = white, rest
     if (share := SAMPLE / sqrt(n)) < 0.6:
-        # Late digits of a row's distance from the centre are a lottery that ignores row order.
-        rows = np.flatnonzero(np.einsum("ij,ij->j", white, white) * 997 % 1 < share)
+        rows = _lottery(rest, share)
         if len(rows) > SAMPLE * sqrt(n) / 2:
             linear, core = white.take(rows, axis=1), whiten(core.take(rows, axis=1))
             response = rest[rows] - core.dot(rest[rows]).dot(core)
+    terms = np.empty((LINK_FEATURES + len(linear), len(response)))
 
     def regress(terms: Floats) -> tuple[float, Floats]:
         overlap, products = cross(terms, core), terms.dot(response)
         weights = solve(cross(terms, terms) - overlap.dot(overlap.T), products, overlap)
         return weights.dot(products), weights
 
+    def features(direction: Floats) -> Floats:
+        kernel_features(direction.dot(linear), LINK_BANDWIDTH, terms[:LINK_FEATURES])
+        return terms[:LINK_FEATURES]
+
     def link(direction: Floats) -> _Link:
         direction = direction / max(sqrt(direction.dot(direction)), 1e-300)
-        features = features_of(direction.dot(linear), LINK_BANDWIDTH, LINK_FEATURES)
-        gain, weights = regress(features)
-        return _Link(gain, direction, features, weights)
+        gain, weights = regress(features(direction))
+        return _Link(gain, direction, weights)
 
     bounded = linear / np.sqrt(1 + np.square(linear / LINK_BANDWIDTH))
     hessian = eigenpairs(cross(bounded * response, bounded))[1]
     best = max(map(link, (*map(white.dot, starts), hessian[0], hessian[-1])), key=lambda k: k.gain)
     total = response.dot(response)
+    features(best.direction)
     for _ in range(NEWTON_STEPS):
-        terms = np.concatenate([best.features, _derivatives(linear, best.direction, best.weights)])
+        _derivatives(linear, best.direction, best.weights, terms[LINK_FEATURES:])
         step = regress(terms)[1][LINK_FEATURES:]
         trial = link(best.direction * (1 - step.dot(best.direction)) + step)
         progress = (trial.gain - best.gain) * len(response) / max(total - trial.gain, 1e-300)
@@ -79,20 +82,27 @@ def single_index(
             break
     if best.gain * len(response) < (LINK_FEATURES + len(linear)) * (total - best.gain):
         return None
-    return Index(
-        best.direction.dot(white),
-        white[:0] if linear is white else _derivatives(white, best.direction, best.weights),
-    )
+    values = best.direction.dot(white)
+    if linear is white:
+        return Index(values, white[:0])
+    _derivatives(white, best.direction, best.weights, white)
+    return Index(values, white)
+
+
+def _lottery(residual: Floats, share: float) -> Ints:
+    """Draw a share of the rows by late digits of their residuals, which ignore the rows' order."""
+    digits = np.abs(residual) * (997 * sqrt(len(residual) / residual.dot(residual)))
+    return np.flatnonzero(digits - np.floor(digits) < share)
 
 
 @compiled
-def _derivatives(linear: Floats, direction: Floats, weights: Floats) -> Floats:
-    """Return g'(w'z) times the part of each column that is orthogonal to the index.
+def _derivatives(linear: Floats, direction: Floats, weights: Floats, out: Floats) -> None:
+    """Fill ``out`` with g'(w'z) times the part of each column that is orthogonal to the index.
 
     The link's features are Chebyshev polynomials T_j(t), and T_j' = j U_(j-1).
     """
     size, n = linear.shape
-    out, index, slope = np.empty((size, n)), np.zeros(n), np.empty(n)
+    index, slope = np.zeros(n), np.empty(n)
     for j in range(size):
         for a in range(n):
             index[a] += direction[j] * linear[j, a]
@@ -106,4 +116,3 @@ def _derivatives(linear: Floats, direction: Floats, weights: Floats) -> Floats:
     for j in range(size):
         for a in range(n):
             out[j, a] = (linear[j, a] - direction[j] * index[a]) * slope[a]
-    return out

@@ -1,83 +1,120 @@
-"""The search for jumps of a residual's mean along one column."""
+"""The search for jumps of a residual's mean along one factor.
+
+A *step* is 0 before some bin and 1 from it on. Steps are chosen by forward selection on the
+residual's sums by bin, and only those that a design takes are placed exactly.
+"""
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Singles
 from ..numerics.jit import compiled
-from .scans import ROUND_SHARE
+from .factors import BINS, LAST_PLACE, Places
 
-# Residuals are clipped here, so that an outlier is not read as a jump.
-JUMP_CLIP = 3.0
-# Jumps are sought between so many bins of levels, and only those found are placed exactly.
-JUMP_BINS = 512
+# The most steps chosen at once, and the squared score that each must pay, as the best of many.
+MOST_STEPS, STEP_PRICE = 10, 7.0
+# Two jumps make more likely, so further steps are taken at this score, though they gain nothing.
+LATER_PRICE = 4.0
+# A score's variance is at least this share of what the rows within so many bins show, or an
+# outlier would be read as a jump.
+SANDWICH_SHARE, NOISE_REACH = 0.5, 8
+# A jump is placed within so many bins of its step, and no other step is chosen there.
+REACH = 3
 
-
-@compiled
-def _best_split(level: Ints, below: Floats, residual: Floats, low: int, high: int) -> int:
-    """Return the level from which the residual's mean differs most, between two levels."""
-    sums, total = np.zeros(high - low), 0.0
-    for a in range(len(level)):
-        if np.uint64(level[a] - low) < np.uint64(high - low):
-            value = min(max(residual[a], -JUMP_CLIP), JUMP_CLIP)
-            sums[level[a] - low] += value
-            total += value
-    rows, left, best, split = below[high] - below[low], 0.0, -1.0, low
-    for k in range(low + 1, high):
-        left += sums[k - 1 - low]
-        share = (below[k] - below[low]) / rows
-        score = (left - share * total) ** 2 / (share * (1 - share))
-        if score > best:
-            best, split = score, k
-    return split
+# The columns of a table of sums by bin.
+TOTAL, SQUARES, ROWS = range(3)
 
 
 @compiled
-def scan_jumps(level: Ints, below: Floats, residuals: Floats, least: float) -> tuple[float, Ints]:
-    """Compare adjacent windows of levels, at several widths, for signs of a jump.
+def choose_steps(sums: Floats, known: Singles, discount: float, out: Ints) -> tuple[float, float]:
+    """Return the gain of the best steps, and what it would be if all rows had the same variance.
 
-    Return the largest squared contrast over ``least``, and the levels at which it and others
-    like it peak, strongest first.
+    ``known`` holds by bin the orthonormal functions that are already fitted. A step s has the
+    squared score (s'r)^2 / |s - Ps|^2, where P projects on those and on the earlier steps. Each
+    step fills a row of zeros in ``out``, with the first and last bin at which it could start.
     """
-    levels = len(below) - 1
-    bins = min(levels, JUMP_BINS)
-    edges, rows = np.empty(bins + 1, np.int64), np.empty(bins + 1)
-    for k in range(bins + 1):
-        edges[k] = np.ceil(k * levels / bins - 0.5)
-        rows[k] = below[edges[k]]
-    strength, found = np.zeros(bins), np.empty((bins, 2), np.int64)
-    per_level, any_found = bins / levels, 0
-    for t in range(len(residuals)):
-        sums = np.zeros(bins + 1)
-        for a in range(len(level)):
-            value = min(max(residuals[t, a], -JUMP_CLIP), JUMP_CLIP)
-            sums[np.uint32((level[a] + 0.5) * per_level + 1)] += value
-        for k in range(bins):
-            sums[k + 1] += sums[k]
-        width = 2
-        while 5 * width <= bins:
-            middle, top, ends, count = sums[width:], sums[2 * width :], rows[2 * width :], 0
-            for k in range(len(top)):  # This loop is vectorised, and most scans end with it.
-                count += (top[k] - 2 * middle[k] + sums[k]) ** 2 > least * (ends[k] - rows[k])
-            any_found += count
-            for k in range(len(top) if count else 0):
-                score = (top[k] - 2 * middle[k] + sums[k]) ** 2 / (ends[k] - rows[k])
-                if score > strength[k + width]:
-                    strength[k + width], found[k + width, 0], found[k + width, 1] = score, width, t
-            width *= 3
-    peaks, count, best = np.empty(bins, np.int64), 0, 0.0
-    while any_found:
-        peak = 0
-        for k in range(bins):
-            if strength[k] > strength[peak]:
-                peak = k
-        if strength[peak] <= max(least, ROUND_SHARE * best):
+    below, lasts, noises = _edges(sums, discount)
+    total, n = below[TOTAL, BINS], below[ROWS, BINS]
+    # For each step: s'r, |s - Ps|^2, and its products with the orthonormal functions of P.
+    scores, lengths = np.empty(BINS), np.empty(BINS)
+    overlaps = np.empty((1 + len(known) + MOST_STEPS, BINS))
+    for b in range(BINS):
+        above = n - below[ROWS, b]
+        scores[b], overlaps[0, b] = total * (1 - above / n) - below[TOTAL, b], above / np.sqrt(n)
+        lengths[b] = above - above * above / n + 0.5  # Half a row keeps rounding from scoring.
+    for j in range(len(known)):
+        overlap = 0.0
+        for b in range(BINS - 1, -1, -1):
+            overlap += known[j, b] * sums[b, ROWS]
+            overlaps[j + 1, b], lengths[b] = overlap, lengths[b] - overlap * overlap
+    gain = plain = 0.0
+    for k in range(MOST_STEPS):
+        best, first = STEP_PRICE if k < 2 else LATER_PRICE, 0
+        for b in range(BINS):
+            if scores[b] ** 2 > best * lengths[b] * noises[b] and lengths[b] > 0:
+                best, first = scores[b] ** 2 / (lengths[b] * noises[b]), b
+        if not first:
             break
-        width, t = found[peak, 0], found[peak, 1]
-        peaks[count], best = edges[peak], max(best, strength[peak])
-        if bins < levels:
-            low, high = edges[peak - 2], edges[peak + 2]
-            peaks[count] = _best_split(level, below, residuals[t], low, high)
-        count += 1
-        for k in range(peak - width, min(peak + width + 1, bins)):
-            strength[k] = 0.0
-    return best, peaks[:count]
+        out[k, 0], out[k, 1] = first, lasts[first]
+        gain += max(best - STEP_PRICE, 0.0)
+        plain += max(best * noises[first] - STEP_PRICE, 0.0)
+        new, scale = 1 + len(known) + k, 1 / np.sqrt(lengths[first])
+        for b in range(BINS):
+            overlaps[new, b] = (n - below[ROWS, max(b, first)]) * scale
+        for j in range(new):
+            weight = overlaps[j, first] * scale
+            for b in range(BINS):
+                overlaps[new, b] -= weight * overlaps[j, b]
+        coordinate = scores[first] * scale
+        for b in range(BINS):
+            scores[b] -= coordinate * overlaps[new, b]
+            lengths[b] -= overlaps[new, b] ** 2
+            if first - REACH <= lasts[b] and b <= lasts[first] + REACH:
+                noises[b] = np.inf
+    return gain, plain
+
+
+@compiled
+def _edges(sums: Floats, discount: float) -> tuple[Floats, Ints, Floats]:
+    """Return for each bin the sums below it, the next bin that has rows, and the variance there.
+
+    Across empty bins all steps are the same, so all but the first get an infinite variance.
+    """
+    below, lasts, noises = np.empty((3, BINS + 1)), np.empty(BINS, np.int64), np.empty(BINS)
+    total = squares = n = 0.0
+    for b in range(BINS):
+        below[TOTAL, b], below[SQUARES, b], below[ROWS, b] = total, squares, n
+        total, squares, n = total + sums[b, TOTAL], squares + sums[b, SQUARES], n + sums[b, ROWS]
+    below[TOTAL, BINS], below[SQUARES, BINS], below[ROWS, BINS] = total, squares, n
+    last = BINS
+    for b in range(BINS - 1, -1, -1):
+        last = b if sums[b, ROWS] else last
+        lasts[b], noises[b] = last, np.inf
+        if b and sums[b - 1, ROWS] and last < BINS:
+            low, high = max(b - NOISE_REACH, 0), min(last + NOISE_REACH, BINS)
+            left, right = below[ROWS, b] - below[ROWS, low], below[ROWS, high] - below[ROWS, b]
+            noise = (below[SQUARES, b] - below[SQUARES, low]) * right * right
+            noise += (below[SQUARES, high] - below[SQUARES, b]) * left * left
+            noises[b] = max(SANDWICH_SHARE * discount * noise / (left * right * (left + right)), 1)
+    return below, lasts, noises
+
+
+@compiled
+def place_jump(places: Places, residual: Floats, first: int, last: int) -> int:
+    """Return the place, near a step's first and last bin, after which the mean differs most."""
+    unit = (2 * LAST_PLACE + 1) / BINS
+    low = int(np.ceil((first - REACH) * unit - 0.5)) - LAST_PLACE
+    width = int(np.ceil((last + REACH) * unit - 0.5)) - LAST_PLACE - low
+    sums, rows, total, inside = np.zeros(width), np.zeros(width, np.int32), 0.0, 0.0
+    for a in range(len(places)):
+        k = np.uint64(places[a] - low)
+        if k < np.uint64(width):
+            sums[k], rows[k] = sums[k] + residual[a], rows[k] + 1
+            total, inside = total + residual[a], inside + 1
+    left, under, best, cut = 0.0, 0.0, -1.0, 0
+    for j in range(width):
+        if rows[j]:
+            left, under = left + sums[j], under + rows[j]
+            score = (left - under * total / inside) ** 2 / (under * (inside - under))
+            if under < inside and score > best:
+                best, cut = score, low + j
+    return cut

@@ -7,7 +7,7 @@ from scipy.linalg.blas import dasum
 
 from .columns import Column
 from .design import Fit
-from .selection import MAX_ROUNDS, Selection
+from .selection import Selection
 
 # A raw residual whose mean absolute value is under this share of its standard deviation
 # (0.80 if normal) is heavy-tailed, and the normal-score scale is tried too.
@@ -23,16 +23,14 @@ def fit_mean(column: Column, selection: Selection) -> Fit:
     The scales share one design, and each round serves the one that is ahead.
     """
     design = selection.design
-    fit = design.fit(responses := np.array([column.values(), column.scores()]))
-    if len(design.given.bases) > 1 and not selection.indexed:
+    fit = design.fit(np.array([column.values(), column.scores()]))
+    if len(design.given.columns) > 1 and not selection.indexed:
         scale = better_scale(column, fit)
-        selection.extend_relevant(responses[scale], fit.residuals[scale])
+        selection.extend_relevant(
+            column.scores() if scale else column.values(), fit.residuals[scale]
+        )
         fit = design.refit(fit)
-    for _ in range(MAX_ROUNDS):
-        if not selection.step(fit.of(better_scale(column, fit))):
-            break
-        fit = design.refit(fit)
-    return fit
+    return selection.grow(fit, lambda both: both.of(better_scale(column, both)))
 
 
 def better_scale(column: Column, fit: Fit) -> int:

@@ -1,103 +1,112 @@
 """The last resort for a function too rough for the terms: subtract each row's neighbours."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Singles
+from ..numerics.algebra import accumulate
 from ..numerics.jit import compiled
-from ..numerics.nearest import NEAREST, nearest_points
-from .columns import Column
+from .factors import Places
+from .trees import CELL, EAGER, WARY, grow_tree
 
-# A point with this many rows is its own neighbourhood, which has no bias at all.
-REPLICATES = 3
 # Overlapping neighbourhoods correlate the rows. In 1 to 5 dimensions the variance of a sum of
 # products grows by 1.29 and not 7 / 6, as if each row's leverage were this many times larger.
 OVERLAP = 1.55
 # Far neighbours leave the most bias. A row whose last neighbour is more than this many times the
-# mean distance away is weighed down in proportion. The weights depend on S alone.
+# mean distance away is weighed down in proportion.
 ISOLATED = 1.0
+# Places are divided by this and rounded, so that single precision holds squared distances exactly.
+COARSE = 40
+# A squared distance beyond all others.
+FAR = 2.0**30
 
 
-@compiled
-def _pool(points: Floats, nearest: Ints, counts: Ints) -> tuple[Floats, Floats]:
-    """Let points join, nearest first, until they hold enough rows.
+def centre_on_neighbours(features: Floats, points: Places, weights: Floats, eager: bool) -> Floats:
+    """Subtract from each row the mean of its six nearest others, and return the rows' leverages.
 
-    Return those numbers, and the last point's distance. A place in ``nearest`` that is not needed
-    is overwritten with a point beyond the last, which has no rows.
+    Distance is between the rows' ``points``, each coordinate times its weight. Neighbours come
+    from the row's own cell, in a tree grown on the first feature. The tree is ``eager`` to cut
+    if a misfit is known to be left. The features and the points are overwritten.
     """
-    pooled, distances = np.zeros(len(nearest)), np.zeros(len(nearest))
-    for k in range(len(nearest)):
-        last = k
-        for j in range(NEAREST):
-            if pooled[k] >= NEAREST or (j and counts[k] >= REPLICATES):
-                nearest[k, j] = len(nearest)
-            elif nearest[k, j] < len(nearest):
-                last = nearest[k, j]
-                pooled[k] += counts[last]
-        for d in range(len(points)):
-            distances[k] += (points[d, k] - points[d, last]) ** 2
-    return pooled, np.sqrt(distances)
+    order, edges = grow_tree(points, weights, features[0], *(EAGER if eager else WARY))
+    return _centre(features, points, weights, order, edges, ISOLATED)
 
 
 @compiled
-def _centred(
-    features: Floats, point: Ints, nearest: Ints, pooled: Floats, weights: Floats
+def _centre(
+    features: Floats, points: Places, weights: Floats, order: Ints, edges: Ints, isolated: float
 ) -> Floats:
-    out, sums, totals = np.empty(features.shape), np.empty(len(nearest) + 1), np.empty(len(nearest))
-    for t in range(len(features)):
-        for k in range(len(sums)):
-            sums[k] = 0.0
-        for a in range(len(point)):
-            sums[np.uint64(point[a])] += features[t, a]
-        for k in range(len(nearest)):
-            total = 0.0
-            for j in range(NEAREST):
-                total += sums[np.uint32(nearest[k, j])]
-            totals[k] = total
-        for a in range(len(point)):
-            others = totals[np.uint64(point[a])] - features[t, a]
-            out[t, a] = weights[a] * (features[t, a] - others / max(pooled[a] - 1, 1.0))
-    return out
+    count, n = features.shape
+    spare, reach, leverages = np.empty(n), np.zeros(n), np.empty(n)
+    for t in range(count):  # Each cell's rows are put together, and put back at the end.
+        for a in range(n):
+            spare[a] = features[t, np.uint64(order[a])]
+        for a in range(n):
+            features[t, a] = spare[a]
+    placed, gaps = np.zeros((len(points), CELL), np.float32), np.empty((CELL, CELL), np.float32)
+    near, sums, found = np.empty((CELL, CELL)), np.empty((count, CELL)), np.empty(CELL)
+    for cell in range(1, len(edges)):
+        start, size = np.uint64(edges[cell - 1]), np.uint64(edges[cell] - edges[cell - 1])
+        if not 2 < size <= CELL:  # Its rows coincide, or stand apart from many that do.
+            for t in range(count):
+                total = 0.0
+                for a in range(start, start + size):
+                    total += features[t, a]
+                for a in range(start, start + size):
+                    features[t, a] -= total / size
+            for a in range(start, start + size):
+                leverages[order[a]] = 1 / size
+            continue
+        for f in range(len(points)):
+            for a in range(size):
+                placed[f, a] = np.rint(points[f, start + a] * (weights[f] / COARSE))
+        radii = _radii(placed, size, gaps)
+        for a in range(CELL):
+            found[a] = 0.0
+        for b in range(size):
+            for a in range(CELL):
+                near[b, a] = gaps[b, a] <= radii[a]
+                found[a] += near[b, a]
+        accumulate(sums, features[:, start : start + size], near[:size], False, 1.0)
+        for t in range(count):
+            for a in range(size):
+                features[t, start + a] -= sums[t, a] / found[a]
+        for a in range(size):
+            reach[start + a] = np.sqrt(radii[a])
+            leverages[order[start + a]] = (OVERLAP if radii[a] else 1.0) / (found[a] + 1)
+    usual = 1e-300
+    for a in range(n):
+        usual += reach[a] * (isolated / n)
+    for t in range(count):
+        for a in range(n):
+            spare[a] = features[t, a] * (usual / max(reach[a], usual))
+        for a in range(n):
+            features[t, np.uint64(order[a])] = spare[a]
+    return leverages
 
 
-class Neighbourhoods:
-    """Each row's six nearest other rows, by the weighted normal scores of some columns.
+@compiled
+def _radii(placed: Singles, size: np.uint64, gaps: Singles) -> Singles:
+    """Fill in a cell's squared distances, and return that of each row's sixth nearest other row.
 
-    Rows that coincide form one point, so their order cannot matter. ``leverage`` is the share of
-    each row's freedom that centring takes, and ``weights`` are under 1 for isolated rows.
+    All rows as near as that are neighbours, so their order cannot matter. Two others at the same
+    point are enough, as they leave no bias at all.
     """
-
-    def __init__(self, columns: Sequence[tuple[Column, float]]) -> None:
-        rows = np.array([weight * _coordinate(column) for column, weight in columns])
-        # Sorting by a generic combination finds equal rows, and orders the points by content.
-        key = sum(row * np.exp(d / 7) for d, row in enumerate(rows))
-        _, point, counts = np.unique(key, return_inverse=True, return_counts=True)
-        one_each = np.empty(len(counts), np.int64)
-        one_each[point] = np.arange(len(point))
-        order, self._nearest = nearest_points(points := rows.take(one_each, axis=1))
-        position = np.empty_like(order)
-        position[order] = np.arange(len(order))
-        self._point, counts = position[point], counts[order]
-        pooled, distances = _pool(points.take(order, axis=1), self._nearest, counts)
-        usual = ISOLATED * distances.dot(counts) / rows.shape[1] + 1e-300
-        self.weights: Floats = (usual / np.maximum(distances, usual))[self._point]
-        self._pooled = pooled[self._point]
-        overlap = np.where(counts < REPLICATES, OVERLAP, 1) * (pooled > 1)
-        self.leverage: Floats = (overlap / pooled)[self._point]
-
-    def centred(self, features: Floats) -> Floats:
-        """Return ``features`` less their mean over each row's neighbours, times ``weights``."""
-        return _centred(features, self._point, self._nearest, self._pooled, self.weights)
-
-
-def _coordinate(column: Column) -> Floats:
-    """Place rows by normal score, whatever the column's sign, and a category's levels apart."""
-    if column.categorical and column.n_levels > 2:
-        return np.asarray(
-            4.0 * np.diff(column.below).argsort(kind="stable").argsort()[column.level]
-        )
-    # Scores lie on a symmetric grid, with many equal distances. The values break those ties.
-    values = column.values()
-    placed = column.scores() + 0.01 * values / (1 + np.abs(values))
-    return np.asarray(placed if placed.sum() > 0 else -placed)
+    far = np.float32(FAR)
+    for b in range(size):
+        for a in range(CELL):
+            gaps[b, a] = 0
+        for f in range(len(placed)):
+            own = placed[f, b]
+            for a in range(CELL):
+                gaps[b, a] += (placed[f, a] - own) * (placed[f, a] - own)
+        gaps[b, b] = far
+    least = np.full((6, CELL), far, np.float32)
+    for b in range(size):
+        for a in range(CELL):
+            gap = gaps[b, a]
+            for k in range(6):
+                least[k, a], gap = min(least[k, a], gap), max(least[k, a], gap)
+    last = min(5, int(np.int64(size)) - 2)
+    for a in range(CELL):
+        least[last, a] *= least[1, a] > 0
+    return least[last]  # type: ignore[no-any-return]

@@ -5,10 +5,10 @@ from math import comb, log, sqrt
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Singles
 from ..numerics.algebra import rough_gram
 from ..numerics.jit import compiled
-from .factors import Factors
+from .conditioning import ConditioningSet
 from .scans import ENTRY_GAIN, POOLED_Z, ROUND_SHARE, Proposal, Residuals, best_run
 
 # Products of three columns are scanned up to this many columns.
@@ -16,102 +16,103 @@ TRIPLES_UP_TO = 10
 
 
 class Products:
-    """The products that a design has, and score tests of the others.
+    """The products that a design has, and score tests of the others."""
 
-    ``pairs`` lists the factors that interact, in their order of entry.
-    """
-
-    def __init__(self) -> None:
-        self.pairs: list[tuple[int, int]] = []
+    def __init__(self, given: ConditioningSet) -> None:
+        self.given = given
+        self._any_taken = False
         # Among factors known to interact, a pair is no longer one candidate among many.
         self._involved: set[int] = set()
         # For each two leading functions, one over their score's variance; 0 if no candidate.
         self._precisions = np.empty((0, 0))
 
-    def proposals(self, factors: Factors, residuals: Residuals) -> list[Proposal]:
+    def proposals(self, residuals: Residuals) -> list[Proposal]:
         """Return the pairs of factors whose products gain enough, best first."""
-        if (size := len(factors.bases)) < 2:
+        given, unit = self.given, residuals.scaled
+        if (size := len(given.factors)) < 2:
             return []
-        unit = residuals.scaled
-        if len(self._precisions) < len(factors.leading):
-            self._weigh(factors, residuals)
-        squares = np.square([rough_gram(factors.leading, residual, False) for residual in unit])
+        if not len(self._precisions):
+            variances = rough_gram(given.leading, _noise(unit, residuals.discount), True)
+            self._precisions = _precisions(variances, given.starts)
+        squares = np.square([rough_gram(given.leading, residual, False) for residual in unit])
+        squares += 1e-30  # Whether a product is a candidate must not hang on an exact zero.
         squares *= self._precisions
         best = squares[0] if len(unit) == 1 else squares.max(axis=0)
         entry = ENTRY_GAIN + 2 * log(len(unit))
-        found, excess, count = _scan_pairs(squares, factors.starts, factors.degrees, entry)
+        found, excess, count = _scan_pairs(squares, given.starts, given.degrees, entry)
         proposals: list[Proposal] = []
-        self._involved.update(*self.pairs)
+        entry += 2 * log(comb(size, 2))
         for gain, *rest in sorted(found.tolist(), reverse=True):
             f, g, degree = map(int, rest)
-            if gain < entry + 2 * log(comb(size, 2)) and not self._involved >= {f, g}:
+            if gain < entry and not self._involved >= {f, g}:
                 continue
             self._involved |= {f, g}
             # The first product may be bilinear and exact. Any more hint at a rough surface.
-            plain = not (self.pairs or proposals) and factors.scalar[f] and factors.scalar[g]
-            plain = plain and best[factors.starts[f], factors.starts[g]] > (1 - ROUND_SHARE) * gain
-            take = partial(self._take_pair, factors, best, f, g, 1 if plain else degree)
+            plain = (
+                not (self._any_taken or proposals)
+                and given.factors[f].scalar
+                and given.factors[g].scalar
+                and best[given.starts[f], given.starts[g]] > (1 - ROUND_SHARE) * gain
+            )
+            take = partial(self._take_pair, best, f, g, 1 if plain else degree)
             proposals.append(Proposal(gain, (f, g), not plain, take))
-        if (
-            not proposals
-            and size > 2
-            and excess > max(POOLED_Z * sqrt(2 * count), residuals.material)
-        ):
-            # Products too weak to be seen in any one pair can still be seen in all together.
-            take = partial(self._take, factors, best, 0, 0, ENTRY_GAIN)
-            return [Proposal(excess, tuple(range(size)), True, take)]
-        return proposals
+        if proposals or size < 3 or excess <= max(POOLED_Z * sqrt(2 * count), residuals.material):
+            return proposals
+        # Products too weak to be seen in any one pair can still be seen in all together. They are
+        # too many to take, and so are left to an index and to neighbours.
+        nothing = np.empty((0, given.n))
+        return [Proposal(excess, tuple(range(size)), True, lambda room: nothing)]
 
-    def _weigh(self, factors: Factors, residuals: Residuals) -> None:
-        """Take half of a score's variance from the rows, or noisy corners would buy terms."""
-        unit, known = residuals.scaled, len(self._precisions)
-        noise = 0.5 + np.einsum("ij,ij->j", unit, unit) * (0.5 * residuals.discount / len(unit))
-        variances = rough_gram(factors.leading, noise, True)
-        owners = np.repeat(np.arange(len(factors.bases)), factors.starts[1:] - factors.starts[:-1])
-        # Two levels that never meet have no product.
-        candidate = (owners[:, None] < owners) & (variances > 1e-30)
-        candidate[:known, :known] &= self._precisions > 0
-        self._precisions = candidate / (variances + 1e-30)
-
-    def _take_pair(
-        self, factors: Factors, squares: Floats, f: int, g: int, degree: int, room: int
-    ) -> Floats:
-        if (f, g) not in self.pairs:
-            self.pairs.append((f, g))
-        first, second = (factors.up_to(h, degree) for h in (f, g))
-        # Every product that scores above chance; one pair leaves half of the room to the others.
-        return self._take(
-            factors, squares[first, second], first.start, second.start, 1.0, (room + 1) // 2
+    def _take_pair(self, squares: Floats, f: int, g: int, degree: int, room: int) -> Floats:
+        """Return each product that scores above chance, in at most half of the room."""
+        self._any_taken, factors = True, self.given.factors
+        first, second = (
+            factors[h].leading[: degree if factors[h].scalar else None] for h in (f, g)
         )
-
-    def _take(
-        self, factors: Factors, squares: Floats, row: int, column: int, price: float, room: int
-    ) -> Floats:
-        if squares.size > room:  # A cut between equal scores would depend on their order.
-            price = max(price, np.sort(squares, axis=None)[-room - 1] * 1.0001)
-        i, j = np.nonzero(squares > price)
-        i, j = i + row, j + column
-        self._precisions[i, j] = 0
-        _multiply(factors.leading, i, j, out := np.empty((len(i), factors.leading.shape[1])))
+        row, column = self.given.starts[f], self.given.starts[g]
+        part = np.s_[row : row + len(first), column : column + len(second)]
+        price, room = 1.0, (room + 1) // 2
+        if len(first) * len(second) > room:  # A cut between equal scores would depend on order.
+            price = max(price, np.sort(squares[part], axis=None)[-room - 1] * 1.0001)
+        i, j = np.nonzero(chosen := squares[part] > price)
+        self._precisions[part][chosen] = 0
+        out = np.empty((len(i), self.given.n))
+        for term, u, v in zip(out, i.tolist(), j.tolist(), strict=True):
+            np.multiply(first[u], second[v], term)
         return out
 
 
-def triples(linear: Floats, residual: Floats) -> list[Proposal]:
+def triples(given: ConditioningSet, residual: Floats) -> list[Proposal]:
     """Propose the best product of three columns, which no scan of pairs need see."""
-    if not 3 <= len(linear) <= TRIPLES_UP_TO:
+    if not 3 <= (size := len(given.linear)) <= TRIPLES_UP_TO:
         return []
-    gain, *three = _scan_triples(linear, residual)
-    if gain < 2 * ENTRY_GAIN + 2 * log(comb(len(linear), 3)):
+    gain, i, j, k = _scan_triples(given.leading, given.starts[given.scalars], residual)
+    if gain < 2 * ENTRY_GAIN + 2 * log(comb(size, 3)):
         return []
-    return [Proposal(gain, (), False, lambda room: linear[three].prod(axis=0)[None])]
+    term = given.linear[i] * given.linear[j] * given.linear[k]
+    return [Proposal(gain, (), False, lambda room: term[None])]
 
 
 @compiled
-def _multiply(rows: Floats, first: Ints, second: Ints, out: Floats) -> None:
-    for k in range(len(first)):
-        i, j = first[k], second[k]
-        for a in range(rows.shape[1]):
-            out[k, a] = rows[i, a] * rows[j, a]
+def _noise(residuals: Floats, discount: float) -> Floats:
+    """Return each row's variance, half from its own square, or noisy corners would buy terms."""
+    out, share = np.full(residuals.shape[1], 0.5), 0.5 * discount / len(residuals)
+    for t in range(len(residuals)):
+        for a in range(len(out)):
+            out[a] += share * residuals[t, a] * residuals[t, a]
+    return out
+
+
+@compiled
+def _precisions(variances: Floats, starts: Ints) -> Floats:
+    """Invert the variances of the scores of products, where one factor is before the other."""
+    out = np.zeros(variances.shape)
+    for f in range(len(starts) - 1):
+        for i in range(starts[f], starts[f + 1]):
+            for j in range(starts[f + 1], len(out)):
+                if variances[i, j] > 1e-30:  # Two levels that never meet have no product.
+                    out[i, j] = 1 / variances[i, j]
+    return out
 
 
 @compiled
@@ -147,16 +148,19 @@ def _scan_pairs(
 
 
 @compiled
-def _scan_triples(linear: Floats, residual: Floats) -> tuple[float, int, int, int]:
-    """Return the largest squared score of a product of three rows, and those rows."""
-    best = (0.0, 0, 0, 0)
-    for i in range(len(linear)):
+def _scan_triples(leading: Singles, rows: Ints, residual: Floats) -> tuple[float, int, int, int]:
+    """Return the largest squared score of a product of three of the ``rows``, and which three."""
+    best, single = (0.0, 0, 0, 0), np.empty(len(residual), np.float32)
+    for a in range(len(single)):
+        single[a] = residual[a]
+    for i in range(len(rows)):
         for j in range(i):
             for k in range(j):
-                score, length = 0.0, 1e-300
-                for a in range(len(residual)):
-                    term = linear[i, a] * linear[j, a] * linear[k, a]
-                    score, length = score + term * residual[a], length + term * term
+                u, v, w = rows[i], rows[j], rows[k]
+                score, length = np.float32(0), np.float32(1e-30)
+                for a in range(len(single)):
+                    term = leading[u, a] * leading[v, a] * leading[w, a]
+                    score, length = score + term * single[a], length + term * term
                 if score * score > best[0] * length:
-                    best = (score * score / length, i, j, k)
+                    best = (np.float64(score * score / length), i, j, k)
     return best

@@ -48,14 +48,12 @@ class Proposal(NamedTuple):
     factors : those of which the terms are functions.
     rough : whether the terms hint at more than a few terms can hold.
     take : returns the terms, at most so many, and notes that the design has them.
-    jump : the level of the first factor at which the terms jump, if they do.
     """
 
     gain: float
     factors: tuple[int, ...]
     rough: bool
     take: Callable[[int], Floats]
-    jump: int | None = None
 
 
 @compiled

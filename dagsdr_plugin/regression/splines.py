@@ -1,4 +1,4 @@
-"""A column's regression basis: orthonormal spline functions in order of frequency.
+"""A column's basis in the order search and in drawn curves: splines in order of frequency.
 
 The functions are held as coefficients on B-splines, of which four are non-zero in a row. So
 scoring all of them against a residual costs four products a row, however many there are.
@@ -14,15 +14,12 @@ from ..numerics.algebra import CHUNK, whitener
 from ..numerics.jit import compiled
 from .columns import Column
 
-# The most B-splines. Finer detail is left to jumps and to neighbours.
 MAX_SPLINES = 64
 # Fewer rows than this per spline would interpolate the noise.
 ROWS_PER_SPLINE = 3
 # The coefficient rows are overcomplete and ill-conditioned, so a function must pass the rank
 # tolerance by this factor, or rounding would decide whether it is kept.
 RANK_MARGIN = 1e4
-# The mean over a cell of its four weights: with an indicator per level, and with splines.
-_OWN_LEVEL, _CUBIC_MEANS = np.array([1.0, 0, 0, 0]), np.array([1, 11, 11, 1]) / 24
 
 
 @lru_cache(maxsize=256)
@@ -114,10 +111,10 @@ class Basis:
     orthonormalises what it takes again.
     """
 
-    def __init__(self, column: Column, most: int = MAX_SPLINES) -> None:
+    def __init__(self, column: Column) -> None:
         self.column = column
         n, levels = len(column.level), column.n_levels
-        count = max(4, min(most, n // ROWS_PER_SPLINE))
+        count = max(4, min(MAX_SPLINES, n // ROWS_PER_SPLINE))
         if column.categorical or levels <= count:
             # Three spare coefficients let the last level be read like a spline's first of four.
             coefficients = np.zeros((levels + 2, levels + 3))
@@ -127,10 +124,9 @@ class Basis:
             self.cells: Ints = column.level
             self.weights: Floats = np.zeros((n, 4))
             self.weights[:, 0] = 1
-            self.reach = _OWN_LEVEL
             gram = np.diag(np.r_[np.diff(column.below), 0, 0, 0])
         else:
-            coefficients, self.reach = _cosines(count).copy(), _CUBIC_MEANS
+            coefficients = _cosines(count).copy()
             self.cells, self.weights, gram = _cubic_splines(
                 column.level_values, _knot_positions(levels, count), column.level, coefficients
             )

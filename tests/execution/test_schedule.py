@@ -40,9 +40,9 @@ def test_running_ahead_and_stored_pvalues_change_no_answer(stop, earlier_stop):
 def test_each_regression_is_fitted_once_and_then_dropped(monkeypatch):
     fits, original = Counter(), procedure.reduce_column
 
-    def counted(column, dictionary, memo):
-        fits[column, dictionary.bases[0].column] += 1
-        return original(column, dictionary, memo)
+    def counted(column, given, grouped):
+        fits[column, given.columns[0]] += 1
+        return original(column, given, grouped)
 
     monkeypatch.setattr(procedure, "reduce_column", counted)
     scheduled, plain = Core(DATA), Core(DATA)

@@ -149,11 +149,11 @@ def test_an_interrupt_inside_compiled_code_is_a_keyboard_interrupt(monkeypatch):
             raise KeyboardInterrupt
 
     tester = Core(DATA)
-    tester(0, 1)
+    tester(0, 1, [4])
     # Numba consults this table, in Python, for each array that a compiled function returns.
     monkeypatch.setattr(serialize, "_unpickled_memo", Interrupting())
     with pytest.raises(KeyboardInterrupt):
-        tester(2, 3)
+        tester(2, 3, [4])
 
 
 def test_progress_bar(collider, monkeypatch, capsys):

@@ -47,7 +47,7 @@ def cauchy(pvalues, weights):
     return min(1.08 * pvalue + 0.1 * pvalue**3, 0.999)
 
 
-def block(x, y, s, rank, exchangeable, f, groups, is_count):
+def block(x, y, s, rank, exchangeable, f, groups, is_count, modelled):
     """Return a block's p-value, from its three sets of features."""
     n = x.shape[1]
     w = np.einsum("ia,ja,ka->aijk", x, y, s).reshape(n, -1)
@@ -59,7 +59,9 @@ def block(x, y, s, rank, exchangeable, f, groups, is_count):
     if groups is not None:
         explained = totals**2 / squares / len(w)
         variances *= len(w) * explained / (-(len(w) - 1.5) * np.log(1 - explained))
-    if exchangeable:
+    if modelled:
+        variances = np.maximum(variances / 2, modelled)
+    elif exchangeable:
         variances = np.full(len(jumps), max(share / n, variances.mean() / 2))
     else:
         variances = np.maximum(variances, 0.5 * share / n)
@@ -94,7 +96,11 @@ def pvalue(x, y, conjoined, groups=None):
             features[2] = np.ones((1, n))
         free = [side.homogeneous and role in (MEAN, SIZE, SHAPE) for side, role in sides[:2]]
         is_count = len(x.features) == len(y.features) == 1 and groups is None and not k
-        pvalues.append(block(*features, rank, all(free) if k else any(free), f, groups, is_count))
+        exchangeable, modelled = all(free) if k else any(free), 0
+        if x.variances is not None and y.variances is not None and not k:
+            linear = all((side.spans[role] == side.spans[MEAN]).all() for side, role in sides[:2])
+            modelled = linear * max(x.variances @ y.variances, 1 / n)
+        pvalues.append(block(*features, rank, exchangeable, f, groups, is_count, modelled))
         weights.append(weight * (np.clip(boost, 1, 8) if (i, j, k) == (MEAN, MEAN, 0) else 1))
     return cauchy(pvalues, weights)
 

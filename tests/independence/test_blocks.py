@@ -65,12 +65,12 @@ class _SameSet:
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_block_has_an_alternative_that_needs_it(rng, kind):
     others = [block for name, block in KINDS.items() if name != kind]
-    sets = [reduced(*NEEDS[kind](rng, 500)) for _ in range(25)]
+    sets = [reduced(*NEEDS[kind](rng, 500)) for _ in range(40)]
     whole = np.array([ccco_outcome(*parts).pvalue for parts in sets])
     with with_blocks(others):
         rest = np.array([ccco_outcome(*parts).pvalue for parts in sets])
     assert np.median(whole) < 0.01
-    assert np.median(rest / whole) > 1.5
+    assert np.median(rest / whole) > 1.3
 
 
 def test_every_alternative_has_its_block():

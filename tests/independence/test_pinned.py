@@ -10,16 +10,16 @@ from dagsdr_plugin import SDRCCCO
 from dagsdr_plugin.independence.store import STATISTIC_VERSION
 
 PINNED = {
-    3: {
+    4: {
         "no set": 0.136915,
-        "curved fork": 0.165373,
-        "three columns": 0.901184,
-        "spread": 0.0002561,
-        "count and event": 0.00997624,
-        "category": 0.565443,
+        "curved fork": 0.362617,
+        "three columns": 0.852703,
+        "spread": 3.34569e-05,
+        "count and event": 0.00920457,
+        "category": 0.561235,
         "strata": 0.29991,
-        "several columns": 0.201728,
-        "groups": 0.317658,
+        "several columns": 0.520064,
+        "groups": 0.418488,
         "paper": 0.35,
     }
 }

@@ -42,7 +42,7 @@ def test_symmetric_products_match_numpy(seed, k, n, squared):
     np.testing.assert_allclose(inner(rows, rows), rows @ rows.T, atol=1e-10)
     used = rows**2 if squared else rows
     np.testing.assert_allclose(
-        rough_gram(rows, weights, squared), used * weights @ used.T, atol=1e-2
+        rough_gram(rows.astype(np.float32), weights, squared), used * weights @ used.T, atol=1e-2
     )
 
 

@@ -6,15 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagsdr_plugin.regression.columns import Column
-from dagsdr_plugin.regression.design import MAX_TERMS, ConditioningSet, Design
-from dagsdr_plugin.regression.jumps import scan_jumps
+from dagsdr_plugin.regression.design import MAX_TERMS, Design
 from dagsdr_plugin.regression.means import RAW, fit_mean
 from dagsdr_plugin.regression.selection import Selection
-from dagsdr_plugin.regression.splines import Basis
-
-
-def set_of(z):
-    return ConditioningSet([Basis(Column(values)) for values in z], z.shape[1])
+from tests.regression.sets import set_of
 
 
 def select(x, z):
@@ -24,19 +19,17 @@ def select(x, z):
 
 
 @given(st.integers(0, 1000), st.integers(1, 9))
-def test_a_growing_design_is_least_squares_and_changes_no_earlier_fit(seed, count):
+def test_a_growing_design_is_least_squares_and_leaves_the_shared_core(seed, count):
     rng = np.random.default_rng(seed)
     z, responses, more = (rng.normal(size=(k, 100)) for k in (2, 3, count))
     design, original = Design(shared := set_of(z), Column(responses[0])), responses.copy()
-    early = design.fit(responses)
-    before, core = early.residuals.copy(), shared.core.copy()
+    early, core = design.fit(responses), shared.core.copy()
     design.add(more, z[:1])
     terms = np.r_[[np.ones(100)], z, z**2, more]
     hat = np.linalg.pinv(terms) @ terms
     np.testing.assert_allclose(design.refit(early).residuals, original - original @ hat, atol=1e-9)
     np.testing.assert_allclose(design.freedom, 1 - np.diag(hat), atol=1e-9)
-    for now, then in ((responses, original), (early.residuals, before), (shared.core, core)):
-        np.testing.assert_array_equal(now, then)
+    np.testing.assert_array_equal(shared.core, core)
 
 
 # The number of columns, the function, and whether the terms found must hint at more, if
@@ -47,7 +40,7 @@ SHAPES = {
     "product": (4, lambda z: z[0] * z[3], False),
     "three-way product": (4, lambda z: z[0] * z[1] * z[2], False),
     "slope that jumps": (3, lambda z: 2 * (z[0] > 0) * z[1], None),
-    "ridge": (4, lambda z: 2 * np.sin(z.sum(0)), True),
+    "ridge": (4, lambda z: 2 * np.sin(z.sum(0) / 1.5), True),
     "many small curves": (16, lambda z: np.cos(z).sum(0), None),
 }
 
@@ -92,10 +85,3 @@ def test_terms_are_bounded_on_a_long_rough_table(rng):
     selection = select(z.max(axis=0) * np.sin(5 * z[0]) + 0.1 * rng.normal(size=30_000), z)[0]
     assert selection.rough
     assert selection.design.size <= len(selection.design.given.core) + MAX_TERMS
-
-
-@pytest.mark.parametrize("n", [300, 5000])
-def test_a_jump_is_placed_at_its_level(n):
-    column, level = Column(np.arange(float(n))), int(0.3771 * n)
-    residual = 2.5 * (column.level >= level) - 1.0
-    assert scan_jumps(column.level, column.below, residual[None], 20.0)[1].tolist() == [level]

@@ -1,0 +1,66 @@
+"""What every regression on one conditioning set shares: its factors, and the core of its terms."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from ..numerics.algebra import less_squares, whiten
+from .columns import Column
+from .contrasts import contrasts
+from .factors import Factor, derived_factor
+
+# (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
+# selected still add up to a bias when both variables share them.
+CORE_DEGREES = ((0, 1), (5, 2), (80, 4))
+# A contrast interacts through so many of its functions.
+CONTRAST_LEADING = 2
+
+
+class ConditioningSet:
+    """Columns that vary, each with its factor, on ``n`` rows.
+
+    Attributes
+    ----------
+    factors : those of the columns, then those of their contrasts.
+    parents : for each contrast's factor, that of the column whose residual it is.
+    linear : the columns that are numbers or binary, centred and of unit length.
+    core : the orthonormal terms that every fit has: the constant, and ``counts`` per factor.
+    freedom : one minus each row's leverage on the core.
+    leading : all factors' leading functions, in single precision. Factor f's start at
+        ``starts[f]``, and each has one of the ``degrees``.
+    """
+
+    def __init__(self, columns: Sequence[Column], factors: Sequence[Factor], n: int) -> None:
+        self.columns, self.factors, self.n = list(columns), list(factors), n
+        degree = max(degree for rows, degree in CORE_DEGREES if n >= rows * len(columns))
+        terms = [
+            factor.leading[:degree] if factor.scalar else column.indicators()[1:]
+            for column, factor in zip(columns, factors, strict=True)
+        ]
+        self.counts = list(map(len, terms))
+        self.scalars = [f for f, factor in enumerate(factors) if factor.scalar]
+        self.linear = [factors[f].leading[0] for f in self.scalars]
+        self.parents: dict[int, int] = {}
+        for contrast in contrasts([columns[f] for f in self.scalars], self.linear):
+            self.parents[len(self.factors)] = self.scalars[contrast.column]
+            self.factors.append(derived_factor(contrast.values, CONTRAST_LEADING))
+            self.counts.append(1)
+            if not contrast.linear:
+                terms.append(self.factors[-1].leading[:1])
+        self.core = whiten(np.concatenate([np.ones((1, n)), *terms]))
+        self.freedom = less_squares(np.ones(n), self.core)
+        # A single factor has nothing to interact with.
+        leading = [factor.leading for factor in self.factors if len(self.factors) > 1]
+        self.leading = np.concatenate([np.empty((0, n)), *leading], dtype=np.float32)
+        self.starts = np.array([0, *accumulate(map(len, leading))])
+        self.degrees = np.array(
+            [j * f.scalar + 1 for f in self.factors for j in range(len(f.leading))], np.int64
+        )
+        self.bins = np.array([factor.bins for factor in self.factors])
+        self.tables = np.array([factor.table for factor in self.factors])
+
+    @property
+    def nbytes(self) -> int:
+        held = self.core, self.freedom, self.leading, self.bins, self.tables
+        return sum(part.nbytes for part in held) + sum(factor.nbytes for factor in self.factors)
