@@ -126,3 +126,12 @@ def test_a_ring_shows_only_its_likeliest_collider():
     worth = {ends: -0.2 for edge in ring for ends in (edge, edge[::-1])}
     worth[0, 1] = worth[2, 1] = -0.05
     assert best_drawing([0, 1, 2, 3], worth)[0].arrows() == [(0, 1), (2, 1)]
+
+
+@given(seeds)
+def test_a_balanced_binary_parent_gains_no_more_than_its_two_means_and_spreads(seed):
+    dose = np.arange(400) % 2
+    y = 3 * dose + np.random.default_rng(seed).normal(size=400)
+    gain = -scores_of(np.c_[y, dose]).continuous(0, frozenset({1})).cost
+    most = sum(200 * np.log(y.var() / y[dose == k].var()) for k in (0, 1))
+    assert gain < most + 20  # Noise of a free shape can gain a little by chance.

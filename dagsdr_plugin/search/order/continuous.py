@@ -191,9 +191,14 @@ def _fit_spread(factors: Floats, residual: Floats, price: float, weights: Floats
     size, n = len(factors) + 1, len(residual)
     design, prices = np.empty((size, n)), np.full(size, price)
     for k in range(1, size):
-        mean = factors[k - 1].mean()
+        mean, squares = factors[k - 1].mean(), 0.0
         for a in range(n):
             design[k, a] = factors[k - 1, a] - mean
+            squares += design[k, a] * design[k, a]
+        # The square of a balanced binary parent is constant. Its rounding error would rescale
+        # every row, and so gain any amount.
+        for a in range(n if squares < COLLINEAR * n * mean * mean else 0):
+            design[k, a] = 0.0
     pull, change = design[0], np.empty(n)
     for a in range(n):
         weights[a] = 1.0
