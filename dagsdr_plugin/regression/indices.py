@@ -76,9 +76,9 @@ def single_index(
         _derivatives(linear, best.direction, best.weights, terms[LINK_FEATURES:])
         step = regress(terms)[1][LINK_FEATURES:]
         trial = link(best.direction * (1 - step.dot(best.direction)) + step)
-        progress = (trial.gain - best.gain) * len(response) / max(total - trial.gain, 1e-300)
+        progress = trial.gain - best.gain
         best = trial if progress > 0 else best
-        if progress < 2:
+        if progress * len(response) <= 2 * max(total - trial.gain, 0):
             break
     if best.gain * len(response) < (LINK_FEATURES + len(linear)) * (total - best.gain):
         return None
