@@ -36,8 +36,8 @@ def seconds(function, *arguments, **options):
     return time.perf_counter() - start
 
 
-def ours(frame):
-    return ci_test(frame.iloc[:, 0], frame.iloc[:, 1], frame.iloc[:, 2:])
+def arguments_of(frame):
+    return frame.iloc[:, 0], frame.iloc[:, 1], frame.iloc[:, 2:]
 
 
 def rcit(values):
@@ -57,8 +57,8 @@ def real_tables(folder):
             picks = [
                 frame.iloc[:, rng.permutation(frame.shape[1])[: size + 2]] for _ in range(DRAWS)
             ]
-            ours(picks[0])
-            mine = np.mean([seconds(ours, pick) for pick in picks])
+            ci_test(*arguments_of(picks[0]))
+            mine = np.mean([seconds(ci_test, *arguments_of(pick)) for pick in picks])
             theirs = np.mean([seconds(rcit, coded(pick)) for pick in picks])
             row[str(size)] = shown(mine, theirs, 1e-3)
         part = frame.iloc[:PC_ROWS]
@@ -82,6 +82,6 @@ def scaling():
 if __name__ == "__main__":
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for seed in range(99, 104):  # Loads the compiled code.
-            ours(pd.DataFrame(simulate("mixed", 2000, 6, 3, seed)[0]))
+            ci_test(*arguments_of(pd.DataFrame(simulate("mixed", 2000, 6, 3, seed)[0])))
         real_tables(Path(sys.argv[1] if sys.argv[1:] else os.environ["DAGSDR_DATA"]))
         scaling()

@@ -88,7 +88,7 @@ def _numbers(name: Any, column: Any) -> Floats:
         column = pd.Series(column)
         column = (column - column.min()).dt.total_seconds()
     if isinstance(column.dtype, np.dtype):
-        values = np.asarray(column, dtype=float)
+        values = np.asarray(getattr(column, "values", column), dtype=float)
     else:
         values = pd.Series(column).to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(values).any():
@@ -122,7 +122,7 @@ def _objects(name: Any, column: Any) -> Encoded:
 def _category(name: Any, column: Any) -> Encoded:
     """Number the levels in the order of their names, which ``Table`` replaces by their content."""
     try:
-        codes, levels = pd.factorize(column)
+        codes, levels = pd.factorize(getattr(column, "array", column))
     except (TypeError, NotImplementedError):
         raise ValueError(
             f"column {name!r} holds lists or records, not one value a row. Leave it out"

@@ -75,10 +75,9 @@ class _Work:
         return column_factor(self.column(index, rows))
 
     def _set(self, given: Columns, rows: Rows) -> ConditioningSet:
-        varying = [j for j in given if self.column(j, rows).n_levels > 1]
+        varying = {j: column for j in given if (column := self.column(j, rows)).n_levels > 1}
         factors = [self.of_columns(self._factor, j, rows) for j in varying]
-        columns = [self.column(j, rows) for j in varying]
-        return ConditioningSet(columns, factors, self.table.count(rows))
+        return ConditioningSet(list(varying.values()), factors, self.table.count(rows))
 
     def conjoined(self, given: Columns, rows: Rows) -> Conjoined:
         shared = self.memo(self._set, given, rows)

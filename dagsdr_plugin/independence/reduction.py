@@ -207,12 +207,13 @@ def _regress_number(column: Column, selection: Selection) -> _Regressed | None:
     # Where most rows have one value, the others set the unit, or all counts would look alike.
     studentised = _studentise(residual, design.freedom, min(2 - 2 * column.largest_share, 1.0))
     kernel_features(studentised, RESIDUAL_BANDWIDTH, shape)
-    of_shape = selection.grow(design.fit(shape), lambda fit: fit.of(MEAN, 2))
-    if len(further := sufficient_predictors(design, of_shape, FURTHER_MARGIN)):
+    fit = selection.grow(design.fit(features), lambda fit: fit.of(MEAN, 2))
+    if len(further := sufficient_predictors(design, fit.of(0, len(shape)), FURTHER_MARGIN)):
         predictors = np.concatenate([predictors, further])[:MAX_PREDICTORS]
         _add_predictors(design, further, predictors[0])
     homogeneous = column.largest_share < TIED_SHARE and not len(further)
-    fits = design.refit(of_shape), design.fit(own)
+    fit = design.refit(fit)
+    fits = fit.of(0, len(shape)), fit.of(len(shape), len(own))
     return _Regressed(features, fits, predictors, homogeneous, unexplained)
 
 
