@@ -27,7 +27,7 @@ ALPHAS = (0.05, 0.01, 0.001)
 OURS = "dagsdr"
 # Repeats by test and size. The peers take the first data sets of the same sequence.
 LEVEL = {
-    OURS: {200: 300, 1000: 200, 5000: 60},
+    OURS: {200: 500, 1000: 400, 5000: 200},
     "KCI": {200: 200},
     "RCIT": {200: 200, 1000: 200},
     "paper": {200: 200},

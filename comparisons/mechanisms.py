@@ -18,12 +18,17 @@ from comparisons.common import publish
 from comparisons.real_nulls import real_null
 from comparisons.scenarios import ALTERNATIVES, NULLS
 from dagsdr_plugin import ci_test
+from dagsdr_plugin.regression.trees import grow_tree
 
-REPEATS = 100
+REPEATS = 200
 
 
 def nothing(*_):
     return []
+
+
+def unguided(points, weights, residual, *caution):
+    return grow_tree(points, weights, 0 * residual, *caution)
 
 
 # What is replaced to switch a mechanism off, and the model and size that miss it most.
@@ -31,23 +36,31 @@ WITHOUT = {
     "GSIR's predictors": (
         "independence.reduction._add_predictors", nothing, "curve along 20 columns", 200,
     ),
-    "A core beyond linear terms": ("regression.design.CORE_DEGREES", ((0, 1),), "20 cosines", 200),
+    "A core beyond linear terms": (
+        "regression.conditioning.CORE_DEGREES", ((0, 1),), "20 cosines", 200,
+    ),
     "More functions of columns that matter": (
         "regression.selection.RELEVANT_SCORE", inf, "20 cosines", 200,
     ),
     "Pooled test of curves": ("regression.curves.POOLED_Z", inf, "20 cosines", 1500),
     "Long runs count as rough": ("regression.curves.ROUGH_RUN", inf, "fast in one of 8", 200),
-    "Jumps": ("regression.curves.JUMP_SHARE", inf, "two jumps in 10", 200),
+    "Jumps": ("regression.curves.JUMP_ENTRY", inf, "two jumps in 10", 200),
     "Products of two": ("regression.products.Products.proposals", nothing, "interaction", 200),
     "Products of three": ("regression.products.TRIPLES_UP_TO", 0, "three-way product", 200),
     "Pooled test of products": ("regression.products.POOLED_Z", inf, "airfoil, kernel", 200),
-    "Slopes that vary": ("regression.curves.Curves.slope", nothing, "chessboard", 1000),
-    "Contrasts": ("regression.design.contrasts", nothing, "difference squared, 0.995", 200),
+    "Slopes that jump": ("regression.curves.SLOPE_SHARE", inf, "slope that jumps", 200),
+    "Contrasts": ("regression.conditioning.contrasts", nothing, "difference squared, 0.995", 200),
     "Ratios": ("regression.contrasts.RATIO_SLOPE", inf, "kink in a ratio of 3", 200),
-    "An index": ("regression.selection.single_index", lambda *_: None, "difference among 8", 200),
-    "Neighbours": ("regression.selection.ROUGH_SHARE", inf, "maximum", 1000),
+    "Curved contrasts": ("regression.contrasts.CURVED", 0, "a less log b, 0.999", 1000),
+    "An index": (
+        "regression.selection.single_index", lambda *_: None, "curve along 20 columns", 1000,
+    ),
+    "Neighbours": ("independence.reduction.centre_on_neighbours", lambda *_: 0, "maximum", 1000),
     "Neighbours in the best columns too": (
-        "regression.selection.NEAR_COLUMNS", 0, "sachs, kernel", 1000,
+        "regression.distances.RELATED_WEIGHT", 0, "sachs, kernel", 1000,
+    ),
+    "Cuts that follow the residual": (
+        "regression.neighbours.grow_tree", unguided, "maximum", 5000,
     ),
     "Less weight on isolated rows": ("regression.neighbours.ISOLATED", 1e100, "maximum", 1000),
     "The normal-score scale": ("regression.means.LIGHT_TAILS", 0, "log-normal (power)", 200),

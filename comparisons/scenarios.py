@@ -140,6 +140,10 @@ def correlated(k, correlation, f, transform=lambda z: z, others=0):
     return draw
 
 
+def squared(c, z):
+    return c[0] ** 2
+
+
 def wide(z):
     return cos(z[:4]).sum(0)
 
@@ -201,8 +205,8 @@ NULLS = {
         "slopes by category": slopes,
     },
     "correlated": {
-        "difference squared, 0.9": correlated(2, 0.9, lambda c, z: c[0] ** 2),
-        "difference squared, 0.995": correlated(2, 0.995, lambda c, z: c[0] ** 2),
+        "difference squared, 0.9": correlated(2, 0.9, squared),
+        "difference squared, 0.995": correlated(2, 0.995, squared),
         "sine of a difference, 0.9999": correlated(2, 0.9999, lambda c, z: 2 * sin(2 * c[0])),
         "kink among 3, 0.995": correlated(3, 0.995, lambda c, z: 2 * np.abs(c[0] - c[1])),
         "step among 3, 0.99": correlated(3, 0.99, lambda c, z: 2.0 * (c[0] + c[1] > 0.5)),
@@ -210,8 +214,11 @@ NULLS = {
         "difference times level": correlated(2, 0.999, lambda c, z: 2 * tanh(c[0]) * z[0]),
         "difference among 8": correlated(2, 0.999, lambda c, z: 2 * cos(2 * c[0]), others=6),
         "log ratio, 0.99": correlated(2, 0.99, lambda c, z: 2 * c[0], exp),
-        "ratio squared, 0.9999": correlated(2, 0.9999, lambda c, z: c[0] ** 2, exp),
+        "ratio squared, 0.9999": correlated(2, 0.9999, squared, exp),
         "kink in a ratio of 3": correlated(3, 0.995, lambda c, z: 2 * np.abs(c[1]), exp),
+        "a less log b, 0.999": correlated(2, 0.999, squared, lambda z: np.array([z[0], exp(z[1])])),
+        "a less root b, 0.9999": correlated(2, 0.9999, squared, lambda z: (z + 6) ** [[1], [2]]),
+        "a squared over b, 0.99": correlated(2, 0.99, squared, lambda z: exp(z * [[1], [2]])),
         "ratio, 0.8": correlated(2, 0.8, lambda c, z: z[0] / z[1], exp),
     },
     "fresh": {

@@ -25,6 +25,7 @@ class ConditioningSet:
     factors : those of the columns, then those of their contrasts.
     parents : for each contrast's factor, that of the column whose residual it is.
     linear : the columns that are numbers or binary, centred and of unit length.
+    directions : those, and the contrasts that are not linear in them. An index combines these.
     core : the orthonormal terms that every fit has: the constant, and ``counts`` per factor.
     freedom : one minus each row's leverage on the core.
     leading : all factors' leading functions, in single precision. Factor f's start at
@@ -41,13 +42,17 @@ class ConditioningSet:
         self.counts = list(map(len, terms))
         self.scalars = [f for f, factor in enumerate(factors) if factor.scalar]
         self.linear = [factors[f].leading[0] for f in self.scalars]
+        self.directions = self.linear.copy()
         self.parents: dict[int, int] = {}
-        for contrast in contrasts([columns[f] for f in self.scalars], self.linear):
+        for contrast in contrasts(
+            [columns[f] for f in self.scalars], [factors[f] for f in self.scalars]
+        ):
             self.parents[len(self.factors)] = self.scalars[contrast.column]
             self.factors.append(derived_factor(contrast.values, CONTRAST_LEADING))
             self.counts.append(1)
             if not contrast.linear:
                 terms.append(self.factors[-1].leading[:1])
+                self.directions.extend(terms[-1])
         self.core = whiten(np.concatenate([np.ones((1, n)), *terms]))
         self.freedom = less_squares(np.ones(n), self.core)
         # A single factor has nothing to interact with.

@@ -1,4 +1,4 @@
-"""What strongly correlated columns do not share: their differences and ratios.
+"""What strongly correlated columns do not share: their differences, ratios and the like.
 
 At a correlation of 0.9999 the difference of two columns holds a ten-thousandth of their variance.
 No score test on the columns would see a function of it, so it becomes a factor of its own.
@@ -13,13 +13,17 @@ from ..arrays import Floats
 from ..numerics.algebra import RANK_TOLERANCE, inner, whitener
 from ..numerics.jit import compiled
 from .columns import Column
+from .factors import LEADING, Factor
 
-# A column has a contrast if the others leave less than this share of its variance.
+# A column has a contrast if the others leave less than this share of its variance, or of that of
+# its normal scores.
 UNSHARED = 0.3
-# The contrast is one of normal scores if on that scale they leave under this part of that share.
-CURVED = 0.5
-# Ranks cannot resolve a small contrast, so each score has a variance of this over n added.
-RANK_NOISE = 3.0
+# It is a residual from a curve in the nearest other column if that column's leading functions
+# leave under this part of what a line leaves.
+CURVED = 0.65
+# Where they leave under this share of the variance their own error would hide the contrast. The
+# curve then has this many times the cube root of n functions, up to a limit.
+CLOSE, CURVE_GROWTH, CURVE_FUNCTIONS = 0.015, 2.1, 26
 # A contrast is taken as a ratio if its log spread rises this much per normal score of the
 # column. The slope is 0 for a difference, and the columns' log spread for a ratio.
 RATIO_SLOPE = 0.2
@@ -35,30 +39,68 @@ class Contrast(NamedTuple):
     linear: bool
 
 
-def contrasts(columns: Sequence[Column], linear: Sequence[Floats]) -> list[Contrast]:
-    """Return the residual of each column that the others predict well.
+def contrasts(columns: Sequence[Column], factors: Sequence[Factor]) -> list[Contrast]:
+    """Return the residual of each column that the others predict well. All must be scalar.
 
-    ``linear`` holds the columns, centred and of unit length. With their correlation matrix R,
-    column j's residual is row j of R^-1 times them, and keeps 1 / (R^-1)_jj of its variance.
+    With correlation matrix R, the others leave 1 / (R^-1)_jj of column j's variance.
     """
     if len(columns) < 2:
         return []
-    scales = np.array(linear), np.array([column.scores() for column in columns])
-    _standardise(scales[1])
-    precisions, found = np.empty((2, len(columns), len(columns))), []
-    ridges = 10 * RANK_TOLERANCE, RANK_NOISE / len(linear[0])
-    for rows, ridge, precision in zip(scales, ridges, precisions, strict=True):
-        correlation = inner(rows, rows)
-        correlation.flat[:: len(rows) + 1] += ridge
-        root = whitener(correlation, np.empty((0, 0)))[0]
-        precision[:] = root.T.dot(root)
-    while (best := _next_contrast(precisions))[0] >= 0:
-        j, curved, weights = best
-        if len(weights):
-            residual = weights.dot(scales[curved])
-            ratio = not curved and _to_ratio(residual, linear[j], scales[1][j], RATIO_SLOPE)
+    linear = np.array([factor.leading[0] for factor in factors])
+    scores = np.array([column.scores() for column in columns])
+    _standardise(scores)
+    precisions = np.array([_precision(linear), _precision(scores)])
+    found, left = [], list(range(len(columns)))
+    while (pair := _next_pair(precisions))[0] >= 0:
+        # A curve is easier to fit toward the less skewed of the two.
+        skews = {j: _log_spread(linear[j], scores[j]) for j in pair}
+        j, k = pair[::-1] if abs(skews[pair[1]]) < abs(skews[pair[0]]) - RATIO_SLOPE else pair
+        _eliminate(precisions, j)
+        left.remove(j)
+        slope = skews[j] if abs(skews[j]) > RATIO_SLOPE else 0.0
+        residual, curved = _residual(linear[j], linear[left], factors[k], scores[j], slope)
+        if residual.dot(residual) > 10 * RANK_TOLERANCE:  # Otherwise it is rounding error.
+            ratio = _to_ratio(residual, linear[j], scores[j], RATIO_SLOPE)
             found.append(Contrast(residual, j, not (curved or ratio)))
     return found
+
+
+def _precision(rows: Floats) -> Floats:
+    correlation = inner(rows, rows)
+    correlation.flat[:: len(rows) + 1] += 10 * RANK_TOLERANCE
+    root = whitener(correlation, np.empty((0, 0)))[0]
+    return np.asarray(root.T.dot(root))
+
+
+def _residual(
+    column: Floats, others: Floats, nearest: Factor, scores: Floats, slope: float
+) -> tuple[Floats, bool]:
+    """Regress a column on the others, and tell whether that needs a curve in the ``nearest``.
+
+    Rows are weighted as if their spread were exp(slope z), for their normal score z.
+    """
+    n = len(column)
+    scale = np.exp(-slope * n**0.5 * scores) if slope else np.ones(n)
+
+    def regress(functions: int) -> tuple[Floats, Floats, Floats]:
+        """Return the weighted terms and column, and the coefficients of a line and of a curve."""
+        rows = np.concatenate((np.ones((1, n)), others, nearest.functions(1, functions), [column]))
+        rows *= scale
+        gram = inner(rows, rows)
+        # Row i of the whitener combines the first terms only, so both fits come from one.
+        root = whitener(gram[:-1, :-1].copy(), np.empty((0, 0)))[0]
+        parts = root * root.dot(gram[-1, :-1])[:, None]
+        straight = ~root[:, 1 + len(others) :].any(axis=1)
+        return rows, parts[straight].sum(axis=0), parts.sum(axis=0)
+
+    rows, *fits = regress(LEADING)
+    line, curve = rows[-1] - np.dot(fits, rows[:-1])
+    if not RANK_TOLERANCE < curve.dot(curve) < CURVED * line.dot(line):
+        return line / scale, False
+    if curve.dot(curve) < CLOSE * n * rows[-1].var():
+        rows, _, weights = regress(min(round(CURVE_GROWTH * n ** (1 / 3)), CURVE_FUNCTIONS))
+        curve = rows[-1] - weights.dot(rows[:-1])
+    return curve / scale, True
 
 
 @compiled
@@ -74,27 +116,31 @@ def _standardise(rows: Floats) -> None:
 
 
 @compiled
-def _next_contrast(precisions: Floats) -> tuple[int, int, Floats]:
-    """Take the best predicted column out of both scales' inverse correlation matrices.
-
-    Return it (or -1), its scale, and its residual's weights unless that is rounding error.
-    """
+def _next_pair(precisions: Floats) -> tuple[int, int]:
+    """Return the best predicted column on either scale, or -1, and its nearest other column."""
     size, column, scale, best = precisions.shape[1], -1, 0, 1 / UNSHARED
     for s in range(2):
         for j in range(size):
-            inflation = precisions[s, j, j] * (CURVED if s else 1.0)
-            if inflation > best:
+            if precisions[s, j, j] > best:
                 # Two columns predict each other equally well, and rounding must not choose.
-                column, scale, best = j, s, 1.001 * inflation
-    weights = np.empty((2, size))
-    for s in range(2 if column >= 0 else 0):
-        pivot = precisions[s, column, column]
-        for j in range(size):
-            weights[s, j] = precisions[s, column, j] / pivot
-        for i in range(size):
-            for j in range(size):
-                precisions[s, i, j] -= weights[s, i] * weights[s, j] * pivot
-    return column, scale, weights[scale, : size if best < 0.004 / RANK_TOLERANCE else 0]
+                column, scale, best = j, s, 1.001 * precisions[s, j, j]
+    nearest, best = -1, 0.0
+    for j in range(size):
+        if j != column and abs(precisions[scale, column, j]) > best:
+            nearest, best = j, 1.001 * abs(precisions[scale, column, j])
+    return column, nearest
+
+
+@compiled
+def _eliminate(precisions: Floats, column: int) -> None:
+    """Turn each inverse correlation matrix into that of the other columns."""
+    for s in range(len(precisions)):
+        row = precisions[s, column].copy()
+        for i in range(len(row)):
+            for j in range(len(row)):
+                precisions[s, i, j] -= row[i] * row[j] / row[column]
+        for j in range(len(row)):
+            precisions[s, column, j] = precisions[s, j, column] = 0.0
 
 
 @compiled

@@ -180,7 +180,7 @@ class Selection:
             additive,
             *(given.factors[f].leading[0] for f in starts[:1] if f in given.parents),
         ]
-        if (found := single_index(given.linear, given.core, rest, guesses)) is None:
+        if (found := single_index(given.directions, given.core, rest, guesses)) is None:
             return False
         index, size = len(self.curves.factors), design.size
         self.curves.append(derived_factor(found.values, LEADING))

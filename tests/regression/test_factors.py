@@ -38,7 +38,7 @@ def test_the_contrast_of_two_log_normal_columns_is_their_ratio(rng, spread):
     for _ in range(30):
         z = np.exp(spread * (rng.normal(size=200) + 0.01 * rng.normal(size=(2, 200))))
         given = set_of(z)
-        (found,) = contrasts(given.columns, given.linear)
+        (found,) = contrasts(given.columns, given.factors[:2])
         assert abs(np.corrcoef(found.values, np.log(z[0] / z[1]))[0, 1]) > 0.85
 
 
@@ -74,3 +74,10 @@ def test_a_jump_is_placed_at_its_row_and_a_steep_curve_is_no_jump(rng, n):
     z, noise = rng.normal(size=n), 0.1 * rng.normal(size=n)
     assert (best_terms(z, 2.5 * (z > 0.3771) + noise)[0] != (z > 0.3771)).sum() <= 1
     assert len(np.unique(best_terms(z, np.sin(3 * z) + noise)[0])) > n / 2
+
+
+def test_the_contrast_of_columns_on_different_scales_is_their_difference_on_one(rng):
+    z = rng.normal(size=2000) + 0.03 * rng.normal(size=(2, 2000))
+    given = set_of([np.exp(z[0]), z[1]])
+    (found,) = contrasts(given.columns, given.factors[:2])
+    assert abs(np.corrcoef(found.values, z[0] - z[1])[0, 1]) > 0.95
