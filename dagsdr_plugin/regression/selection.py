@@ -29,8 +29,8 @@ MAX_ROUNDS = 8
 ROUGH_ENTRY = 0.01
 # A column matters if its linear and quadratic terms score this.
 RELEVANT_SCORE = 8.0
-# An index enters with this many functions at once.
-INDEX_FUNCTIONS = 8
+# An index enters with this many functions at once, and with at most so many other proposals.
+INDEX_FUNCTIONS, BESIDE_INDEX = 8, 3
 # A residual under this share of the response's sum of squares is rounding error.
 EXACT = 1e-24
 # Selection leaves room for this many terms, for the features of sufficient predictors.
@@ -112,7 +112,7 @@ class Selection:
         if len(fit.residuals) == 1:
             interactions = sum(p.gain for p in hints if len(p.factors) > 1) * self._discount
             if self.add_index(fit, interactions, best.factors):
-                del chosen[1:]  # The index may explain them.
+                del chosen[BESIDE_INDEX:]  # The index may explain them.
         terms, room = [], self.room
         for proposal in chosen:
             if room > 0:
