@@ -14,6 +14,7 @@ from ..numerics.algebra import RANK_TOLERANCE, inner, whitener
 from ..numerics.jit import compiled
 from .columns import Column
 from .factors import LEADING, Factor
+from .ratios import log_spread, to_ratio
 
 # A column has a contrast if the others leave less than this share of its variance, or of that of
 # its normal scores.
@@ -27,8 +28,6 @@ CLOSE, CURVE_GROWTH, CURVE_FUNCTIONS = 0.015, 2.1, 26
 # A contrast is taken as a ratio if its log spread rises this much per normal score of the
 # column. The slope is 0 for a difference, and the columns' log spread for a ratio.
 RATIO_SLOPE = 0.2
-# Its line is refitted up to so many times, until that slope moves by less than this.
-REFITS, SETTLED = 4, 0.05
 
 
 class Contrast(NamedTuple):
@@ -53,14 +52,14 @@ def contrasts(columns: Sequence[Column], factors: Sequence[Factor]) -> list[Cont
     found, left = [], list(range(len(columns)))
     while (pair := _next_pair(precisions))[0] >= 0:
         # A curve is easier to fit toward the less skewed of the two.
-        skews = {j: _log_spread(linear[j], scores[j]) for j in pair}
+        skews = {j: log_spread(linear[j], scores[j]) for j in pair}
         j, k = pair[::-1] if abs(skews[pair[1]]) < abs(skews[pair[0]]) - RATIO_SLOPE else pair
         _eliminate(precisions, j)
         left.remove(j)
         slope = skews[j] if abs(skews[j]) > RATIO_SLOPE else 0.0
         residual, curved = _residual(linear[j], linear[left], factors[k], scores[j], slope)
         if residual.dot(residual) > 10 * RANK_TOLERANCE:  # Otherwise it is rounding error.
-            ratio = _to_ratio(residual, linear[j], scores[j], RATIO_SLOPE)
+            ratio = to_ratio(residual, linear[j], scores[j], RATIO_SLOPE)
             found.append(Contrast(residual, j, not (curved or ratio)))
     return found
 
@@ -141,51 +140,3 @@ def _eliminate(precisions: Floats, column: int) -> None:
                 precisions[s, i, j] -= row[i] * row[j] / row[column]
         for j in range(len(row)):
             precisions[s, column, j] = precisions[s, j, column] = 0.0
-
-
-@compiled
-def _to_ratio(residual: Floats, column: Floats, scores: Floats, least: float) -> bool:
-    """Divide a residual by its spread if that changes with the column's level, and tell so.
-
-    For b = a (1 + d) the residual is about a d, and this is about d. Unlike log b - log a, it
-    does not depend on the columns' origins.
-    """
-    n = len(residual)
-    ratio, fitted, scale = np.empty(n), np.empty(n), np.empty(n)
-    slope = _log_spread(column, scores)
-    for _ in range(REFITS):  # Large rows decide an unweighted line, which misses small ones.
-        total = first = second = mean = product = 0.0
-        for a in range(n):
-            fitted[a], scale[a] = column[a] - residual[a], np.exp(-slope * np.sqrt(n) * scores[a])
-        for a in range(n):
-            w, x, y = scale[a] * scale[a], fitted[a], residual[a]
-            total, first, second = total + w, first + w * x, second + w * x * x
-            mean, product = mean + w * y, product + w * x * y
-        tilt = (total * product - first * mean) / (total * second - first * first + 1e-300)
-        origin, floor, change = (mean - tilt * first) / total, 1e-300, 0.0
-        for a in range(n):
-            ratio[a] = (residual[a] - origin - tilt * fitted[a]) * scale[a]
-            floor += abs(ratio[a]) * (0.01 / n)
-        for a in range(n):
-            change += np.log(abs(ratio[a]) + floor) * scores[a] / np.sqrt(n)
-        slope += change
-        if abs(slope) < least:
-            return False
-        if abs(change) < SETTLED:
-            break
-    for a in range(n):
-        residual[a] = ratio[a]
-    return True
-
-
-@compiled
-def _log_spread(column: Floats, scores: Floats) -> float:
-    """Return about s for a column exp(s z), from its means in a low, middle and high band of z."""
-    sums, rows, edge = np.zeros(3), np.zeros(3), 0.5 / np.sqrt(len(scores))
-    for a in range(len(scores)):
-        band = 1 + int(scores[a] > edge) - int(scores[a] < -edge)
-        sums[band], rows[band] = sums[band] + column[a], rows[band] + 1
-    low, middle, high = sums[0] / rows[0], sums[1] / rows[1], sums[2] / rows[2]
-    if not low < middle < high:
-        return 0.0
-    return min(max(0.7 * float(np.log((high - middle) / (middle - low))), -2.0), 2.0)
