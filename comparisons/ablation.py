@@ -93,7 +93,7 @@ def variants(sets):
     for kind in blocks.KINDS:
         with with_blocks([block for name, block in blocks.KINDS.items() if name != kind]):
             found[f"block: {kind}"] = run()
-    with patch.object(blocks, "LINEAR_BOOST", 1.0):
+    with patch.multiple(blocks, LINEAR_BOOST=1.0, SPARSE_BOOST=1.0):
         found["the linear block's boost"] = run()
     found["exchangeable rows"] = run(lambda side: replace(side, homogeneous=False))
     found["jumps"] = run(lambda side: replace(side, skewness=0 * side.skewness))

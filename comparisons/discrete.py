@@ -156,6 +156,7 @@ MODELS = {
     "normal cause of a rare outcome": (regression(1000, 2, None, -4.7), 0.7, "logistic", []),
     "sparse counts, 9 strata": (sparse_counts(500, -2.5, True), 1.0, "Poisson", []),
     "sparse counts, 2 normal columns": (sparse_counts(500, -2.5, False), 1.0, "Poisson", []),
+    "counts of mean 0.3, 2 normal columns": (sparse_counts(500, -1.3, False), 0.35, "Poisson", []),
     "12 by 12 levels": (network(1000, 12, 12), 0.25, "G²", [0, 1]),
     "12 by 12 uneven levels": (network(1000, 12, 12, skew=1.5), 0.4, "G²", [0, 1]),
     "30 by 2 levels": (network(1000, 30, 2), 0.27, "G²", [0]),

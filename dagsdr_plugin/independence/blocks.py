@@ -48,6 +48,8 @@ KINDS = {
 # The linear block's weight grows as the product of the unexplained shares falls below the first
 # figure, up to the second as a factor: see ``_linear_boost``.
 LINEAR_SHARE, LINEAR_BOOST = 0.35, 8.0
+# For two sparse variables the factor is this many times the rows to an event, up to a limit.
+SPARSE_SLOPE, SPARSE_BOOST = 5.0, 30.0
 # In standard deviations. It is wide, so that the set's features are almost linear and quadratic.
 CONJOINED_BANDWIDTH = 3.0
 
@@ -118,11 +120,11 @@ def _linear_boost(x: Reduction, y: Reduction) -> float:
     And two sparse counts have too few events to show more than a slope: the square of a residual's
     skewness is about its number of rows to an event.
     """
-    boost = LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300)
-    if not (x.homogeneous or y.homogeneous) and x.spans[MEAN, 2] == y.spans[MEAN, 2] == 1:
-        skewness = min(abs(side.skewness[side.spans[MEAN, 0]]) for side in (x, y))
-        boost = max(boost, len(x.freedom) * skewness**2)
-    return 1.0 if boost < 1 else min(boost, LINEAR_BOOST)
+    boost = min(LINEAR_SHARE / (x.unexplained * y.unexplained + 1e-300), LINEAR_BOOST)
+    if x.variances is not None and y.variances is not None:
+        rows = len(x.freedom) * min(x.skewness[0] ** 2, y.skewness[0] ** 2)
+        boost = max(boost, min(SPARSE_SLOPE * rows, SPARSE_BOOST))
+    return max(boost, 1.0)
 
 
 def ccco_outcome(

@@ -62,7 +62,7 @@ class Reduction:
     design : the fit's orthonormal terms, if the rows come in groups.
     homogeneous : whether the residual's distribution shows no change with S.
     unexplained : the share of a numeric variable's variance that its residual keeps.
-    variances : for rare events and sparse counts, each row's fitted variance of the first feature.
+    variances : if most rows have one value, each row's fitted variance of the first feature.
     """
 
     features: Floats
@@ -103,15 +103,14 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
     regressed = regressed or _Regressed(np.empty((0, given.n)), (), _itself(column))
     features, fits, predictors, homogeneous, unexplained = regressed
     freedom, counts = design.freedom, selection.counts()
-    rare = column.largest_share > RARE_SHARE
     # Neighbours would carry one group's effect into other groups.
-    if fits and selection.rough and not grouped and not rare:
+    if fits and selection.rough and not grouped and column.largest_share <= RARE_SHARE:
         points, weights = coordinates(selection, predictors)
         leverages = centre_on_neighbours(features, points, weights, selection.room <= 0)
         homogeneous, freedom = False, freedom * (1 - leverages)
     features, spans = _white(features, fits)
     variances = None
-    if rare and spans[MEAN, 1] == 1 and given.columns and not grouped:
+    if design.sparse and spans[MEAN, 1] == 1 and given.columns and not grouped:
         variances = design.fitted(design.fit(np.square(features[:1])).coordinates)[0]
     return Reduction(
         features,

@@ -52,7 +52,7 @@ class Curves:
     def proposals(self, residuals: Residuals) -> list[Proposal]:
         """Propose a run or jumps for each factor that needs them."""
         unit = residuals.scaled
-        found, steps = _scan(self._bins, self._tables, self.counts, unit, residuals.discount)
+        found, steps = _scan(self._bins, self._tables, self.counts, unit, residuals.caution)
         entry = ENTRY_GAIN + 2 * log(len(unit) * len(self.factors))
         proposals, excesses = [], {}
         for f, (gain, length, excess, jump, t) in enumerate(found.tolist()):
@@ -80,7 +80,7 @@ class Curves:
                 tilted = residuals.scaled[0] * self.factors[g].leading[0]
                 tilted *= sqrt(len(tilted))
                 sums, steps = _by_bin(self._bins[f], tilted), np.zeros((MOST_STEPS, 2), np.int64)
-                jump = choose_steps(sums, self._tables[f, :0], residuals.discount, steps)[0]
+                jump = choose_steps(sums, self._tables[f, :0], residuals.caution, steps)[0]
                 if jump > SLOPE_SHARE * pair.gain + SLOPE_ENTRY and not steps[2, 0]:
                     take = partial(self._take_jumps, f, g, steps[:1].tolist(), tilted)
                     proposals.append(Proposal(jump, (f, g), True, take))
@@ -129,7 +129,7 @@ def _by_bin(bins: Bins, residual: Floats) -> Floats:
 
 @compiled
 def _scan(
-    bins: Bins, tables: Singles, counts: Ints, residuals: Floats, discount: float
+    bins: Bins, tables: Singles, counts: Ints, residuals: Floats, caution: float
 ) -> tuple[Floats, Ints]:
     """Score each factor's further functions and its jumps, all from the residuals' sums by bin.
 
@@ -154,7 +154,7 @@ def _scan(
                 for b in range(BINS):
                     value = tables[f, counts[f] + j, b]
                     score, noise = score + value * totals[b], noise + value * value * squares[b]
-                squared, variance = float(score * score), float(noise) * SANDWICH_SHARE * discount
+                squared, variance = float(score * score), float(noise) * SANDWICH_SHARE * caution
                 scores[0, j] = squared / (variance if variance > 1 else 1.0)
                 profit += squared - FUNCTION_PRICE
                 smooth = max(smooth, profit)
@@ -164,7 +164,7 @@ def _scan(
             if gain > found[f, GAIN]:
                 found[f, GAIN], found[f, LENGTH] = gain, length
             own = np.zeros((MOST_STEPS, 2), np.int64)
-            jump, plain = choose_steps(sums, tables[f, : counts[f]], discount, own)
+            jump, plain = choose_steps(sums, tables[f, : counts[f]], caution, own)
             if jump > found[f, JUMP] and plain > smooth:
                 found[f, JUMP], found[f, JUMPING] = jump, t
                 for k in range(MOST_STEPS):

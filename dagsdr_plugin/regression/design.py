@@ -38,13 +38,15 @@ class Design:
     size : the number of all terms. The first is the constant.
     room : the number that can still be added.
     freedom : one minus each row's leverage.
+    sparse : whether most rows of the response have one value.
     """
 
     def __init__(self, given: ConditioningSet, response: Column) -> None:
         self.given, self.n = given, given.n
         self.size, self.freedom = len(given.core), given.freedom
         most = MAX_TERMS + TERMS_PER_COLUMN * max(len(given.columns) - MANY_COLUMNS, 0)
-        if response.largest_share > 0.5:
+        self.sparse = response.largest_share > 0.5
+        if self.sparse:
             most = min(most, round(self.n * (1 - response.largest_share)) // EVENTS_PER_TERM)
         # A fit leaves at least half of the rows' degrees of freedom to the test.
         self.room = max(min(self.n // 2 - self.size, most), 0)

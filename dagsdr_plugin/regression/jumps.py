@@ -25,14 +25,14 @@ TOTAL, SQUARES, ROWS = range(3)
 
 
 @compiled
-def choose_steps(sums: Floats, known: Singles, discount: float, out: Ints) -> tuple[float, float]:
+def choose_steps(sums: Floats, known: Singles, caution: float, out: Ints) -> tuple[float, float]:
     """Return the gain of the best steps, and what it would be if all rows had the same variance.
 
     ``known`` holds by bin the orthonormal functions that are already fitted. A step s has the
     squared score (s'r)^2 / |s - Ps|^2, where P projects on those and on the earlier steps. Each
     step fills a row of zeros in ``out``, with the first and last bin at which it could start.
     """
-    below, lasts, noises = _edges(sums, discount)
+    below, lasts, noises = _edges(sums, caution)
     total, n = below[TOTAL, BINS], below[ROWS, BINS]
     # For each step: s'r, |s - Ps|^2, and its products with the orthonormal functions of P.
     scores, lengths = np.empty(BINS), np.empty(BINS)
@@ -74,7 +74,7 @@ def choose_steps(sums: Floats, known: Singles, discount: float, out: Ints) -> tu
 
 
 @compiled
-def _edges(sums: Floats, discount: float) -> tuple[Floats, Ints, Floats]:
+def _edges(sums: Floats, caution: float) -> tuple[Floats, Ints, Floats]:
     """Return for each bin the sums below it, the next bin that has rows, and the variance there.
 
     Across empty bins all steps are the same, so all but the first get an infinite variance.
@@ -94,7 +94,7 @@ def _edges(sums: Floats, discount: float) -> tuple[Floats, Ints, Floats]:
             left, right = below[ROWS, b] - below[ROWS, low], below[ROWS, high] - below[ROWS, b]
             noise = (below[SQUARES, b] - below[SQUARES, low]) * right * right
             noise += (below[SQUARES, high] - below[SQUARES, b]) * left * left
-            noises[b] = max(SANDWICH_SHARE * discount * noise / (left * right * (left + right)), 1)
+            noises[b] = max(SANDWICH_SHARE * caution * noise / (left * right * (left + right)), 1)
     return below, lasts, noises
 
 

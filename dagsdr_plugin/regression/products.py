@@ -32,7 +32,7 @@ class Products:
         if (size := len(given.factors)) < 2:
             return []
         if not len(self._precisions):
-            variances = rough_gram(given.leading, _noise(unit, residuals.discount), True)
+            variances = rough_gram(given.leading, _noise(unit, residuals.caution), True)
             self._precisions = _precisions(variances, given.starts)
         squares = np.square([rough_gram(given.leading, residual, False) for residual in unit])
         squares += 1e-30  # Whether a product is a candidate must not hang on an exact zero.
@@ -94,9 +94,9 @@ def triples(given: ConditioningSet, residual: Floats) -> list[Proposal]:
 
 
 @compiled
-def _noise(residuals: Floats, discount: float) -> Floats:
+def _noise(residuals: Floats, caution: float) -> Floats:
     """Return each row's variance, half from its own square, or noisy corners would buy terms."""
-    out, share = np.full(residuals.shape[1], 0.5), 0.5 * discount / len(residuals)
+    out, share = np.full(residuals.shape[1], 0.5), 0.5 * caution / len(residuals)
     for t in range(len(residuals)):
         for a in range(len(out)):
             out[a] += share * residuals[t, a] * residuals[t, a]

@@ -30,13 +30,14 @@ class Residuals(NamedTuple):
 
     Attributes
     ----------
-    scaled : the residuals, one a row, each of variance 1 / ``discount``.
-    discount : what divides every squared score. It is 1 unless the table is long.
+    scaled : the residuals, one a row, each of variance 1. In a long table it is less, which
+        discounts every squared score.
+    caution : the factor that turns a row's square into the variance that a scan should allow for.
     material : the gain, so discounted, of a misfit that could mislead the test.
     """
 
     scaled: Floats
-    discount: float
+    caution: float
     material: float
 
 

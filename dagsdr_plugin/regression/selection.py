@@ -35,6 +35,9 @@ INDEX_FUNCTIONS, BESIDE_INDEX = 8, 3
 EXACT = 1e-24
 # Selection leaves room for this many terms, for the features of sufficient predictors.
 RESERVED = 6
+# For a sparse response the rows' own variances count this many times as much. Otherwise one large
+# count in a tail would buy a whole run of terms.
+SPARSE_CAUTION = 1.5
 
 
 @compiled
@@ -134,7 +137,8 @@ class Selection:
         freedom = (design.n - design.size) / self._discount
         if not len(scaled := _unit_variance(fit.residuals, fit.coordinates, freedom)):
             return []
-        residuals = Residuals(scaled, self._discount, self._material / self._discount)
+        caution = self._discount * (SPARSE_CAUTION if design.sparse else 1.0)
+        residuals = Residuals(scaled, caution, self._material / self._discount)
         found = self.curves.proposals(residuals)
         for k, proposal in enumerate(found):
             # A contrast is an estimate, and a curve in it is off by a function of its column too.

@@ -83,9 +83,10 @@ def pvalue(x, y, conjoined, groups=None):
     """Return the p-value of two reductions."""
     n = len(x.freedom)
     f = max((n - np.maximum(x.terms, y.terms).sum()) / (x.freedom @ y.freedom), 1)
-    pvalues, weights, boost = [], [], 0.35 / (x.unexplained * y.unexplained)
-    if not x.homogeneous and not y.homogeneous and x.spans[MEAN, 2] == y.spans[MEAN, 2] == 1:
-        boost = max(boost, min(n * (side.features[0] ** 3).sum() ** 2 for side in (x, y)))
+    pvalues, weights, boost = [], [], np.clip(0.35 / (x.unexplained * y.unexplained), 1, 8)
+    if sparse := x.variances is not None and y.variances is not None:
+        rows = min(n * (side.features[0] ** 3).sum() ** 2 for side in (x, y))
+        boost = max(boost, min(5 * rows, 30))
     for (i, j, k), weight in BLOCKS.items():
         sides = (x, i), (y, j), (conjoined, k)
         features = [side.features[slice(*side.spans[role, :2])] for side, role in sides]
@@ -97,11 +98,11 @@ def pvalue(x, y, conjoined, groups=None):
         free = [side.homogeneous and role in (MEAN, SIZE, SHAPE) for side, role in sides[:2]]
         is_count = len(x.features) == len(y.features) == 1 and groups is None and not k
         exchangeable, modelled = all(free) if k else any(free), 0
-        if x.variances is not None and y.variances is not None and not k:
+        if sparse and not k:
             linear = all((side.spans[role] == side.spans[MEAN]).all() for side, role in sides[:2])
             modelled = linear * max(x.variances @ y.variances, 1 / n)
         pvalues.append(block(*features, rank, exchangeable, f, groups, is_count, modelled))
-        weights.append(weight * (np.clip(boost, 1, 8) if (i, j, k) == (MEAN, MEAN, 0) else 1))
+        weights.append(weight * (boost if (i, j, k) == (MEAN, MEAN, 0) else 1))
     return cauchy(pvalues, weights)
 
 

@@ -15,7 +15,7 @@ PINNED = {
         "curved fork": 0.362617,
         "three columns": 0.852703,
         "spread": 3.34569e-05,
-        "count and event": 0.00920457,
+        "count and event": 0.00896225,
         "category": 0.561235,
         "strata": 0.29991,
         "several columns": 0.520064,
