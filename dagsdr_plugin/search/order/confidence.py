@@ -72,8 +72,8 @@ class Signs(NamedTuple):
 
 # The coefficients fitted on simulations, and those fitted on real tables. The second serve coarse
 # tables, of counts, scales and rounded readings, where a likelihood ratio has proved to say little.
-FINE = Signs(-0.55, 0.85, 1.12, -0.99, 0.48, 0, 0, 0, 0)
-COARSE = Signs(-0.34, 0.18, 0.7, 0, 1.08, 0.92, 1.02, 0.29, 0.25)
+FINE = Signs(-0.49, 0.85, 1.12, -0.96, 0.44, 0, 0, 0, 0)
+COARSE = Signs(-0.13, 0.15, 0.71, 0, 0.98, 0.91, 0.96, 0.38, 0.22)
 
 
 class Weighed(NamedTuple):
