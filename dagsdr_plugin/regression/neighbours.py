@@ -14,7 +14,7 @@ OVERLAP = 1.55
 # Far neighbours leave the most bias. A row whose last neighbour is more than this many times the
 # mean distance away is weighed down in proportion.
 ISOLATED = 1.0
-# Places are divided by this and rounded, so that single precision holds squared distances exactly.
+# Places are divided by this and rounded, so that near rows' squared distances are exact.
 COARSE = 40
 # A squared distance beyond all others.
 FAR = 2.0**30
