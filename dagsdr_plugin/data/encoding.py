@@ -121,8 +121,10 @@ def _objects(name: Any, column: Any) -> Encoded:
 
 def _category(name: Any, column: Any) -> Encoded:
     """Number the levels in the order of their names, which ``Table`` replaces by their content."""
+    if not isinstance(column.dtype, np.dtype):  # Text is numbered faster without its index.
+        column = getattr(column, "array", column)
     try:
-        codes, levels = pd.factorize(getattr(column, "array", column))
+        codes, levels = pd.factorize(column)
     except (TypeError, NotImplementedError):
         raise ValueError(
             f"column {name!r} holds lists or records, not one value a row. Leave it out"

@@ -6,6 +6,7 @@ import pytest
 from causallearn.search.ConstraintBased.PC import pc
 
 from dagsdr_plugin import SDRCCCO, ci_test
+from dagsdr_plugin.data.table import Table
 
 
 def chain(rng, n=500):
@@ -187,3 +188,8 @@ def test_bad_input_is_named(rng):
     for message, mistake in mistakes.items():
         with pytest.raises(ValueError, match=message):
             mistake()
+
+
+def test_a_marked_column_has_plain_numbers_as_labels():
+    table = Table.from_data(pd.DataFrame({"site": [1, 2, 2], "dose": [0.5, 1, 1]}), [0, 1])
+    assert repr(table.labels) == "[[2, 1], [1.0, 0.5]]"
