@@ -89,8 +89,10 @@ class Content:
                         total += self._level_colours(j, rows).take(self._levels[j].of_row)
                     rows = scramble(total)
                     if count_distinct(rows, True) == n:
+                        distinct = n
                         break
-                distinct = count_distinct(rows, False)
+                else:
+                    distinct = count_distinct(rows, False)
             self._rows = rows
         return self._rows
 

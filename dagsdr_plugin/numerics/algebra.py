@@ -171,9 +171,9 @@ def less_squares(totals: Floats, rows: Floats) -> Floats:
     return totals
 
 
-def combinations_of(rows: Floats, weights: Floats, out: Floats | None = None) -> Floats:
-    """Return ``weights @ rows``, in ``out`` if that is given."""
-    out = np.empty((len(weights), rows.shape[1])) if out is None else out
+def combinations_of(rows: Floats, weights: Floats) -> Floats:
+    """Return ``weights @ rows``."""
+    out = np.empty((len(weights), rows.shape[1]))
     accumulate(out, weights, rows, False, 1.0)
     return out
 

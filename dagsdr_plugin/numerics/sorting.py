@@ -51,6 +51,16 @@ def levels_of(column: Floats) -> Levels:
 
 
 @compiled
+def values_at(ordered: Floats, positions: Floats) -> Floats:
+    """Return sorted values at fractional positions, by linear interpolation."""
+    out = np.empty(len(positions))
+    for k in range(len(out)):
+        low = min(int(positions[k]), len(ordered) - 2)
+        out[k] = ordered[low] + (positions[k] - low) * (ordered[low + 1] - ordered[low])
+    return out
+
+
+@compiled
 def count_distinct(hashes: NDArray[np.uint64], stop: bool) -> int:
     """Count the distinct among well-mixed numbers, or if asked ``stop`` at the first repeat."""
     size = 2 ** int(np.log2(3 * len(hashes) + 1))

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..numerics.algebra import accumulate, cross, less_squares, recombine, whiten, whitener
+from ..numerics.algebra import (
+    accumulate,
+    combinations_of,
+    cross,
+    less_squares,
+    recombine,
+    whiten,
+    whitener,
+)
 from .columns import Column
 from .conditioning import ConditioningSet
 
@@ -90,8 +98,8 @@ class Design:
 
     def fitted(self, coordinates: Floats) -> Floats:
         """Return the functions that have these coordinates."""
-        core, out = self.given.core, np.empty((len(coordinates), self.n))
-        accumulate(out, coordinates[:, : len(core)].copy(), core, False, 1.0)
+        core = self.given.core
+        out = combinations_of(core, coordinates[:, : len(core)].copy())
         accumulate(out, coordinates[:, len(core) :].copy(), self.added, True, 1.0)
         return out
 

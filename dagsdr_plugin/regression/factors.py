@@ -14,6 +14,7 @@ from scipy.special import ndtr
 from ..arrays import Floats, Singles
 from ..numerics.algebra import CHUNK, whiten
 from ..numerics.jit import compiled
+from ..numerics.sorting import values_at
 from .columns import MAX_PRODUCT_LEVELS, Column
 
 Places = NDArray[np.int16]
@@ -76,7 +77,7 @@ def column_factor(column: Column) -> Factor:
     """Return the factor of a column that varies."""
     n, levels = len(column.level), column.n_levels
     if not column.categorical or levels == 2:
-        knots = _quantiles(column.level_values, WARP_QUANTILES)
+        knots = values_at(column.level_values, WARP_QUANTILES * (levels - 1))
         return _scalar_factor(column.values(), column.scores(), knots, levels - 1, LEADING)
     # ``Table`` numbers the levels by frequency, so their names cannot matter.
     places = (np.arange(1 - levels, levels, 2) * (LAST_PLACE // levels)).astype(np.int16)
@@ -124,16 +125,6 @@ def _as_scores(values: Floats) -> None:
         spread += abs(values[a] - mean) * (np.sqrt(np.pi / 2) / n)
     for a in range(n):
         values[a] = (values[a] - mean) / spread
-
-
-@compiled
-def _quantiles(ordered: Floats, shares: Floats) -> Floats:
-    out = np.empty(len(shares))
-    for k in range(len(out)):
-        position = shares[k] * (len(ordered) - 1)
-        low = int(position)
-        out[k] = ordered[low] + (position - low) * (ordered[low + 1] - ordered[low])
-    return out
 
 
 @compiled

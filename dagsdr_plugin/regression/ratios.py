@@ -20,11 +20,13 @@ def to_ratio(residual: Floats, column: Floats, scores: Floats, least: float) -> 
     """
     n = len(residual)
     ratio, fitted, scale = np.empty(n), np.empty(n), np.empty(n)
+    for a in range(n):
+        fitted[a] = column[a] - residual[a]
     slope = log_spread(column, scores)
     for _ in range(REFITS):  # Large rows decide an unweighted line, which misses small ones.
         total = first = second = mean = product = 0.0
         for a in range(n):
-            fitted[a], scale[a] = column[a] - residual[a], np.exp(-slope * np.sqrt(n) * scores[a])
+            scale[a] = np.exp(-slope * np.sqrt(n) * scores[a])
         for a in range(n):
             w, x, y = scale[a] * scale[a], fitted[a], residual[a]
             total, first, second = total + w, first + w * x, second + w * x * x

@@ -1,7 +1,6 @@
 """A column's basis in the order search and in drawn curves: splines in order of frequency.
 
-The functions are held as coefficients on B-splines, of which four are non-zero in a row. So
-scoring all of them against a residual costs four products a row, however many there are.
+The functions are held as coefficients on B-splines, of which four are non-zero in a row.
 """
 
 from functools import lru_cache
@@ -12,6 +11,7 @@ from scipy.special import ndtri
 from ..arrays import Floats, Ints
 from ..numerics.algebra import CHUNK, whitener
 from ..numerics.jit import compiled
+from ..numerics.sorting import values_at
 from .columns import Column
 
 MAX_SPLINES = 64
@@ -48,10 +48,7 @@ def _cubic_splines(
     Rows 1 and 2 of ``coefficients`` receive the exact linear and quadratic functions.
     """
     count, n = len(positions) - 4, len(level)
-    knots = np.empty(count + 4)
-    for k in range(count + 4):
-        low = min(int(positions[k]), len(values) - 2)
-        knots[k] = values[low] + (positions[k] - low) * (values[low + 1] - values[low])
+    knots = values_at(values, positions)
     for k in range(count):
         u, v, w = knots[k + 1], knots[k + 2], knots[k + 3]
         coefficients[1, k], coefficients[2, k] = (u + v + w) / 3, (u * v + u * w + v * w) / 3
@@ -135,17 +132,13 @@ class Basis:
         self.coefficients: Floats = transform[1 : min(levels, len(gram) - 2)].dot(coefficients)
         self.size = len(self.coefficients)
 
-    @property
-    def nbytes(self) -> int:
-        return self.weights.nbytes + self.cells.nbytes + self.coefficients.nbytes
-
     def count(self, degree: int) -> int:
         """Return how many functions there are up to ``degree``; a category's all have degree 1."""
         return self.size if self.column.categorical else min(degree, self.size)
 
-    def functions(self, start: int, stop: int, out: Floats | None = None) -> Floats:
-        """Evaluate functions ``start`` to ``stop`` on the rows, into ``out`` if that is given."""
+    def functions(self, start: int, stop: int) -> Floats:
+        """Evaluate functions ``start`` to ``stop`` on the rows."""
         coefficients = self.coefficients[start:stop]
-        out = np.empty((len(coefficients), len(self.cells))) if out is None else out
+        out = np.empty((len(coefficients), len(self.cells)))
         _evaluate(coefficients, self.cells, self.weights, out)
         return out
