@@ -30,9 +30,9 @@ def collider_arrows():
 
 @pytest.fixture
 def real_tables():
-    """The folder of real tables, which are not part of the repository."""
+    """The folder of real tables, which are not part of the repository. A named one must exist."""
     folder = Path(os.environ.get("DAGSDR_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not (folder / "sachs.tsv").exists():
+    if "DAGSDR_DATA" not in os.environ and not folder.exists():
         pytest.skip("set DAGSDR_DATA to a folder with sachs.tsv and sachs_edges.tsv")
     return folder
 
