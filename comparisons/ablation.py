@@ -30,6 +30,7 @@ from comparisons.scenarios import (
 from dagsdr_plugin.data.table import Table
 from dagsdr_plugin.independence import blocks, moments, null
 from dagsdr_plugin.independence.adaptive import AdaptiveProcedure
+from dagsdr_plugin.independence.layout import Layouts
 from dagsdr_plugin.independence.memo import Memo
 
 
@@ -65,6 +66,9 @@ NEEDS = {
     ),
     "a slope that grows with S": mean(lambda x, z: 0.2 * x * z[0]),
     "a slope that turns with S": mean(lambda x, z: 0.2 * x * (z[0] ** 2 - 1)),
+    "a curve that grows with S": mean(lambda x, z: 0.2 * (x**2 - 1) * z[0]),
+    "a curve that turns with S": mean(lambda x, z: 0.2 * (x**2 - 1) * (z[0] ** 2 - 1)),
+    "a wave that grows with S": mean(lambda x, z: 0.45 * (np.sin(2 * x) - 0.3 * x) * z[0]),
 }
 UNEVEN = "12 by 12 uneven levels"
 RARE = ["rare exposure, 2 normal columns", "sparse counts, 2 normal columns"]
@@ -79,8 +83,7 @@ def reduced(x, y, z):
 
 
 def with_blocks(kinds):
-    table, weights = blocks.tabulate(kinds)
-    return patch.multiple(blocks, BLOCKS=table, WEIGHTS=weights)
+    return patch.object(blocks, "LAYOUTS", Layouts(kinds))
 
 
 def variants(sets):

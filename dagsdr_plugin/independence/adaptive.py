@@ -18,8 +18,6 @@ from .result import Outcome, Status
 
 # A variable of up to this many columns is also tested through their pairwise products.
 MAX_JOINT_COLUMNS = 6
-# Without a set no block is conjoined, and the constant is never read.
-NO_SET = Conjoined([], 1)
 
 
 class AdaptiveProcedure:
@@ -34,8 +32,7 @@ class AdaptiveProcedure:
     ) -> Outcome:
         work = _Work(self.table, self.memo, of_columns, memo)
         first, second = memo(work.reduction, x, given, rows), memo(work.reduction, y, given, rows)
-        conjoined = memo(work.conjoined, given, rows) if given else NO_SET
-        outcome = ccco_outcome(first, second, conjoined)
+        outcome = ccco_outcome(first, second, memo(work.conjoined, given, rows))
         if outcome.status is Status.DETERMINED and any(
             all(work.column(j, rows).n_levels == 1 for j in part) for part in (x, y)
         ):
@@ -55,7 +52,7 @@ class AdaptiveProcedure:
     def conjoined(self, given: Columns, rows: Rows, memo: Memo, of_columns: Memo) -> Conjoined:
         """Return the features of a conditioning set with which blocks are conjoined."""
         work = _Work(self.table, self.memo, of_columns, memo)
-        return memo(work.conjoined, given, rows) if given else NO_SET
+        return memo(work.conjoined, given, rows)
 
 
 @dataclass(slots=True)

@@ -7,34 +7,22 @@ is tested alone: see ``moments`` for a block's statistic and ``null`` for its ta
 
 from collections.abc import Sequence
 from math import isnan
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..numerics.algebra import inner, recombine, whitener
-from ..numerics.jit import compiled
 from ..numerics.kernels import features_of
 from ..regression.columns import MAX_PRODUCT_LEVELS, Column
+from .layout import Block, Layouts
 from .moments import joined_blocks
 from .products import INDEPENDENT_ROWS
-from .reduction import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, Reduction
+from .reduction import BEND, CURVE, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, WAVE, Reduction
 from .result import Outcome, Status
 
-
-class Block(NamedTuple):
-    """The roles of the two variables' features, the degree of the set's, and a Cauchy weight."""
-
-    x: int
-    y: int
-    degree: int
-    weight: float
-
-
-LINEAR = Block(MEAN, MEAN, 0, 2.2)
-# What each block sees. One whose roles differ also counts with x and y exchanged.
+# What each block sees. The linear one is first, so that it stays itself among equal blocks.
 KINDS = {
-    "linear dependence": LINEAR,
+    "linear dependence": Block(MEAN, MEAN, 0, 2.2),
     "a bend in the mean": Block(BEND, MEAN, 0, 0.7),
     "a wave in the mean": Block(SMOOTH, MEAN, 0, 0.3),
     "an oscillating mean": Block(FINE, MEAN, 0, 0.45),
@@ -44,6 +32,9 @@ KINDS = {
     "a change of shape": Block(SHAPE, SHAPE, 0, 0.1),
     "a slope that grows with S": Block(MEAN, MEAN, 1, 0.35),
     "a slope that turns with S": Block(MEAN, MEAN, 2, 0.1),
+    "a curve that grows with S": Block(CURVE, MEAN, 1, 0.08),
+    "a curve that turns with S": Block(CURVE, MEAN, 2, 0.02),
+    "a wave that grows with S": Block(WAVE, MEAN, 1, 0.02),
 }
 # The linear block's weight grows as the product of the unexplained shares falls below the first
 # figure, up to the second as a factor: see ``_linear_boost``.
@@ -53,16 +44,7 @@ SPARSE_SLOPE, SPARSE_BOOST = 5.0, 30.0
 # In standard deviations. It is wide, so that the set's features are almost linear and quadratic.
 CONJOINED_BANDWIDTH = 3.0
 
-
-def tabulate(kinds: Sequence[Block]) -> tuple[Ints, Floats]:
-    """Return blocks and their mirror images as the table that ``moments`` reads, and weights."""
-    blocks = [*kinds, *(Block(y, x, degree, weight) for x, y, degree, weight in kinds if x != y)]
-    residual = (MEAN, SIZE, SHAPE)
-    table = [(b.x, b.y, b.degree, b.x in residual, b.y in residual, b == LINEAR) for b in blocks]
-    return np.array(table, np.int64), np.array([block.weight for block in blocks])
-
-
-BLOCKS, WEIGHTS = tabulate(list(KINDS.values()))
+LAYOUTS = Layouts(KINDS.values())
 
 
 class Conjoined:
@@ -98,19 +80,14 @@ def bounded_features(column: Column, count: int) -> Floats:
     return column.indicators()
 
 
-@compiled
-def shared_freedom(x_freedom: Floats, x_terms: Ints, y_freedom: Floats, y_terms: Ints) -> float:
+def shared_freedom(x: Reduction, y: Reduction) -> float:
     """Return f, the variance of a sum of residual products over the sum of their variances.
 
     With hat matrices H and G these are ``tr (I - H)(I - G)`` and ``sum (1 - H_aa)(1 - G_aa)``.
     ``tr HG`` is taken as the number of terms that the two fits share.
     """
-    trace, diagonal = float(len(x_freedom)), 1e-300
-    for j in range(len(x_terms)):
-        trace -= max(x_terms[j], y_terms[j])
-    for a in range(len(x_freedom)):
-        diagonal += x_freedom[a] * y_freedom[a]
-    return max(trace / diagonal, 1.0)
+    trace = len(x.freedom) - sum(map(max, x.terms, y.terms))
+    return max(trace / (float(x.freedom.dot(y.freedom)) + 1e-300), 1.0)
 
 
 def _linear_boost(x: Reduction, y: Reduction) -> float:
@@ -137,12 +114,14 @@ def ccco_outcome(
     modelled = 0.0
     if x.variances is not None and y.variances is not None:
         modelled = max(x.variances.dot(y.variances), 1 / len(x.variances))
+    cells, members, blocks, weights, linear_weight = LAYOUTS.of(
+        x.spans.tobytes(), x.homogeneous, y.spans.tobytes(), y.homogeneous,
+        conjoined.spans.tobytes(),
+    )  # fmt: skip
     statistic, pvalue, strength = joined_blocks(
-        x.features, x.spans, x.skewness, x.homogeneous,
-        y.features, y.spans, y.skewness, y.homogeneous,
-        conjoined.features, conjoined.spans, conjoined.skewness, ends,
-        BLOCKS, WEIGHTS, _linear_boost(x, y), modelled,
-        shared_freedom(x.freedom, x.terms, y.freedom, y.terms),
+        x.features, x.skewness, y.features, y.skewness, conjoined.features, conjoined.skewness,
+        ends, cells, members, blocks, weights,
+        (_linear_boost(x, y) - 1) * linear_weight, modelled, shared_freedom(x, y),
     )  # fmt: skip
     if isnan(pvalue):
         return Outcome(0.0, 1.0, x.predictors, y.predictors, Status.DETERMINED, 0.0)

@@ -111,7 +111,7 @@ def is_overfitted(by_row: Reduction, grouping: Grouping) -> bool:
 
 def _beyond_design(by_row: Reduction) -> int:
     """Return the degrees of freedom that step 1 took by centring rows on their neighbours."""
-    return max(int(by_row.terms.sum()) - len(terms_of(by_row)), 0)
+    return max(sum(by_row.terms) - len(terms_of(by_row)), 0)
 
 
 def fixed_effects(features: Floats, design: Floats, grouping: Grouping) -> FixedEffects:
@@ -164,14 +164,13 @@ def _refitted(reduction: Reduction, features: Floats, terms: Floats, freedom: Fl
         block, rank = whiten_symmetric(features[low:high])
         blocks.append(block)
         spans[low, high], end = (end, end + len(block), rank), end + len(block)
-    white, counts = np.concatenate(blocks), reduction.terms.copy()
-    counts[-1] = round(len(freedom) - freedom.sum()) - counts[:-1].sum()
+    white, counts = np.concatenate(blocks), reduction.terms[:-1]
     return replace(
         reduction,
         features=white,
         spans=np.array([spans[role] for role in roles]),
         freedom=freedom,
-        terms=counts,
+        terms=(*counts, round(len(freedom) - freedom.sum()) - sum(counts)),
         skewness=np.einsum("ij,ij,ij->i", white, white, white),
         design=None,
     )

@@ -21,13 +21,15 @@ from ..regression.conditioning import ConditioningSet
 from ..regression.design import Design, Fit
 from ..regression.determined import is_function_of, is_rounding_error
 from ..regression.distances import coordinates
+from ..regression.kernel_fit import remove_kernel_fit
 from ..regression.means import RAW, better_scale, fit_mean
 from ..regression.neighbours import centre_on_neighbours
 from ..regression.selection import Selection
 
 # The roles of a variable's features in the CCCO's blocks.
-# The first three are features of its residual, the others features of the variable itself.
-MEAN, SIZE, SHAPE, SLOPE, BEND, SMOOTH, FINE = ROLES = range(7)
+# MEAN, SIZE and SHAPE are its residual's first, second and all three features. SLOPE, BEND, SMOOTH
+# and FINE are the variable's own first 1, 2, 4 and 8. CURVE is its second, and WAVE the next two.
+MEAN, SIZE, SHAPE, SLOPE, BEND, SMOOTH, FINE, CURVE, WAVE = ROLES = range(9)
 
 # Feature counts and bandwidths, in standard deviations. The residual's is wide, so that its
 # first feature is almost linear; the variable's resolves about three periods over its range.
@@ -69,7 +71,7 @@ class Reduction:
     spans: Ints
     predictors: Floats
     freedom: Floats
-    terms: Ints
+    terms: tuple[int, ...]
     skewness: Floats
     design: Floats | None = None
     homogeneous: bool = False
@@ -103,8 +105,11 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
     regressed = regressed or _Regressed(np.empty((0, given.n)), (), _itself(column))
     features, fits, predictors, homogeneous, unexplained = regressed
     freedom, counts = design.freedom, selection.counts()
-    # Neighbours would carry one group's effect into other groups.
-    if fits and selection.rough and not grouped and column.largest_share <= RARE_SHARE:
+    # Local fits would carry one group's effect into other groups.
+    local = bool(fits) and not grouped and column.largest_share <= RARE_SHARE
+    if local and all(given.kernel_sizes):
+        freedom = freedom * (1 - remove_kernel_fit(features, design))
+    if local and selection.rough:
         points, weights = coordinates(selection, predictors)
         leverages = centre_on_neighbours(features, points, weights, selection.room <= 0)
         homogeneous, freedom = False, freedom * (1 - leverages)
@@ -117,7 +122,7 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
         spans,
         predictors,
         freedom,
-        np.array([*counts, round(given.n - freedom.sum()) - sum(counts)]),
+        (*counts, round(given.n - freedom.sum()) - sum(counts)),
         _cubes(features),
         design.terms if grouped else None,
         homogeneous or not given.columns,
@@ -273,7 +278,9 @@ def _white(residuals: Floats, fits: Sequence[Fit]) -> tuple[Floats, Ints]:
 def _spans(shape: int, own: int) -> Ints:
     """Return the roles' spans among so many features of the residual and of the variable."""
     of_residual = np.minimum([(0, 1), (1, 2), (0, shape)], shape)
-    of_variable = np.minimum([(0, 1), (0, 2), (0, SMOOTH_FEATURES), (0, own)], own)
+    of_variable = np.minimum(
+        [(0, 1), (0, 2), (0, SMOOTH_FEATURES), (0, own), (1, 2), (2, SMOOTH_FEATURES)], own
+    )
     spans = np.concatenate([of_residual, shape + of_variable])
     return np.column_stack([spans, spans[:, 1] - spans[:, 0]])
 
@@ -323,7 +330,7 @@ def join(parts: Sequence[Reduction], interactions: Sequence[Reduction]) -> Reduc
         np.column_stack([ends[:-1], ends[1:], ranks]),
         np.concatenate([part.predictors for part in parts]),
         np.mean([part.freedom for part in parts], axis=0),
-        np.mean([part.terms for part in parts], axis=0).round().astype(np.int64),
+        tuple(map(round, np.mean([part.terms for part in parts], axis=0))),
         _cubes(features),
         np.concatenate(designs) if designs else None,
     )

@@ -20,7 +20,7 @@ from .result import Status, Verdict
 
 FORMAT, FORMAT_VERSION = "dagsdr p-values", 1
 # Raised whenever a change to a procedure changes its p-values.
-STATISTIC_VERSION = 4
+STATISTIC_VERSION = 5
 # No header is longer, so a large file of another kind is not read whole.
 HEADER_BYTES = 65536
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from math import isqrt
 
 import numpy as np
 
@@ -9,12 +10,22 @@ from ..numerics.algebra import less_squares, whiten
 from .columns import Column
 from .contrasts import contrasts
 from .factors import Factor, derived_factor
+from .kernel_terms import KernelTerms
 
 # (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
 # selected still add up to a bias when both variables share them.
 CORE_DEGREES = ((0, 1), (5, 2), (80, 4))
 # A contrast interacts through so many of its functions.
 CONTRAST_LEADING = 2
+# The fewest columns of a set that has kernel terms. With fewer, products and neighbours suffice.
+WIDE_SET = 5
+# The coarse kernel fit has a term for so many rows, and the fine one for so many.
+ROWS_PER_COARSE_TERM = 5
+ROWS_PER_FINE_TERM = 3
+# Every variable is tested against the coarse terms, so they are at most this many.
+MOST_COARSE_TERMS = 64
+# A fit of m kernel terms takes n m^2 operations. This bound allows 250 terms at 1,000 rows.
+KERNEL_WORK = 62_500_000
 
 
 class ConditioningSet:
@@ -30,6 +41,7 @@ class ConditioningSet:
     freedom : one minus each row's leverage on the core.
     leading : all factors' leading functions, in single precision. Factor f's start at
         ``starts[f]``, and each has one of the ``degrees``.
+    kernel_sizes : the numbers of terms of the coarse and the fine kernel fit; 0 for a narrow set.
     """
 
     def __init__(self, columns: Sequence[Column], factors: Sequence[Factor], n: int) -> None:
@@ -64,8 +76,19 @@ class ConditioningSet:
         )
         self.bins = np.array([factor.bins for factor in self.factors])
         self.tables = np.array([factor.table for factor in self.factors])
+        spare = n - len(self.core) if len(columns) >= WIDE_SET else 0
+        fine = min(spare // ROWS_PER_FINE_TERM, isqrt(KERNEL_WORK // n))
+        self.kernel_sizes = min(spare // ROWS_PER_COARSE_TERM, MOST_COARSE_TERMS, fine), fine
+        self._kernel_terms: dict[int, KernelTerms] = {}
+
+    def kernel_terms(self, count: int) -> KernelTerms:
+        """Return the kernel terms at so many landmarks, computing them only once."""
+        if count not in self._kernel_terms:
+            self._kernel_terms[count] = KernelTerms(self.columns, self.core, count)
+        return self._kernel_terms[count]
 
     @property
     def nbytes(self) -> int:
         held = self.core, self.freedom, self.leading, self.bins, self.tables
-        return sum(part.nbytes for part in held) + sum(factor.nbytes for factor in self.factors)
+        kernels = sum(8 * count * (self.n + count) for count in self.kernel_sizes)  # If needed.
+        return kernels + sum(part.nbytes for part in (*held, *self.factors))

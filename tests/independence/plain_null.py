@@ -6,12 +6,23 @@ Its constants are written out, so that a change to one in the package fails a te
 import numpy as np
 from scipy import special, stats
 
-from dagsdr_plugin.independence.reduction import BEND, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH
+from dagsdr_plugin.independence.reduction import (
+    BEND,
+    CURVE,
+    FINE,
+    MEAN,
+    SHAPE,
+    SIZE,
+    SLOPE,
+    SMOOTH,
+    WAVE,
+)
 
 BLOCKS = {
     (MEAN, MEAN, 0): 2.2, (BEND, MEAN, 0): 0.7, (SMOOTH, MEAN, 0): 0.3, (FINE, MEAN, 0): 0.45,
     (SLOPE, SIZE, 0): 0.5, (BEND, SIZE, 0): 0.2, (SIZE, SIZE, 0): 0.35, (SHAPE, SHAPE, 0): 0.1,
     (MEAN, MEAN, 1): 0.35, (MEAN, MEAN, 2): 0.1,
+    (CURVE, MEAN, 1): 0.08, (CURVE, MEAN, 2): 0.02, (WAVE, MEAN, 1): 0.02,
 }  # fmt: skip
 BLOCKS |= {(y, x, degree): weight for (x, y, degree), weight in BLOCKS.items()}
 
@@ -70,12 +81,12 @@ def block(x, y, s, rank, exchangeable, f, groups, is_count, modelled):
         return cell_tail(totals[0] / np.sqrt(variances[0]), skewness[0], is_count)
     weights = 1 / (1 + 0.5 * n * jumps**2)
     scales = weights * variances / share
-    if not exchangeable and len(jumps) <= 64:
+    t = weights @ (totals**2 - squares)
+    if t > 0 and not exchangeable and len(jumps) <= 64:
         scaled = w * np.sqrt(weights * variances / squares)
         gram = scaled @ scaled.T
         np.fill_diagonal(gram, 0)
         scales = np.maximum(scales, np.diag(scaled.T @ gram @ scaled) / (weights * variances))
-    t = weights @ (totals**2 - squares)
     return block_tail(t, scales, weights * variances / scales, skewness)
 
 
@@ -91,7 +102,7 @@ def pvalue(x, y, conjoined, groups=None):
         sides = (x, i), (y, j), (conjoined, k)
         features = [side.features[slice(*side.spans[role, :2])] for side, role in sides]
         rank = np.prod([side.spans[role, 2] for side, role in sides])
-        if not rank or (k and np.prod([len(part) for part in features]) > 64):
+        if not rank or (k and np.prod([len(part) for part in features]) > 1024):
             continue
         if not k:
             features[2] = np.ones((1, n))

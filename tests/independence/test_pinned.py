@@ -10,16 +10,16 @@ from dagsdr_plugin import SDRCCCO
 from dagsdr_plugin.independence.store import STATISTIC_VERSION
 
 PINNED = {
-    4: {
+    5: {
         "no set": 0.136915,
-        "curved fork": 0.362617,
-        "three columns": 0.852703,
-        "spread": 3.34569e-05,
-        "count and event": 0.00896225,
-        "category": 0.561235,
+        "curved fork": 0.35979,
+        "three columns": 0.848709,
+        "spread": 3.45418e-05,
+        "count and event": 0.00910459,
+        "category": 0.547966,
         "strata": 0.29991,
-        "several columns": 0.520064,
-        "groups": 0.418488,
+        "several columns": 0.513809,
+        "groups": 0.42927,
         "paper": 0.35,
     }
 }

@@ -49,7 +49,7 @@ def test_features_match_the_plain_formulas(seed):
     np.testing.assert_allclose(reduction.features, plain.features(x, reduction.design), atol=1e-7)
     leverage = np.diag(plain.hat_matrix(reduction.design))
     np.testing.assert_allclose(reduction.freedom, 1 - leverage, atol=1e-9)
-    assert reduction.terms.sum() == len(reduction.design)
+    assert sum(reduction.terms) == len(reduction.design)
     np.testing.assert_allclose(reduction.skewness, (reduction.features**3).sum(axis=1))
     left = np.var(x - plain.hat_matrix(reduction.design) @ x) / np.var(x)
     assert reduction.unexplained == pytest.approx(left)
