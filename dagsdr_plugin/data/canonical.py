@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
-from ..numerics.jit import compiled
 from ..numerics.sorting import count_distinct, levels_of
 
 Colours = NDArray[np.uint64]
@@ -88,11 +87,8 @@ class Content:
                     for j in tied:
                         total += self._level_colours(j, rows).take(self._levels[j].of_row)
                     rows = scramble(total)
-                    if count_distinct(rows, True) == n:
-                        distinct = n
+                    if (distinct := count_distinct(rows)) == n:
                         break
-                else:
-                    distinct = count_distinct(rows, False)
             self._rows = rows
         return self._rows
 
@@ -121,15 +117,14 @@ def by_frequency(codes: Floats) -> Ints:
     return np.argsort(-level_counts(codes), kind="stable")
 
 
-@compiled
 def scramble(numbers: Colours) -> Colours:
     """Map integers one to one to others that look random: SplitMix64 (Steele and others, 2014)."""
-    out = np.empty(len(numbers), np.uint64)
-    for a in range(len(out)):
-        number = numbers[a] + np.uint64(0x9E3779B97F4A7C15)
-        number = (number ^ number >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        number = (number ^ number >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-        out[a] = number ^ number >> np.uint64(31)
+    out = numbers + np.uint64(0x9E3779B97F4A7C15)
+    out ^= out >> np.uint64(30)
+    out *= np.uint64(0xBF58476D1CE4E5B9)
+    out ^= out >> np.uint64(27)
+    out *= np.uint64(0x94D049BB133111EB)
+    out ^= out >> np.uint64(31)
     return out
 
 
@@ -154,7 +149,7 @@ def _levels(values: Floats, categorical: bool) -> _Levels:
 
 def _alike_in_shape(columns: Sequence[Floats] | Floats) -> list[list[int]]:
     """Group the columns by their shapes, in ascending order."""
-    shapes = [_shape(np.ascontiguousarray(column)) for column in columns]
+    shapes = [_shape(column) for column in columns]
     classes: list[list[int]] = []
     for j in sorted(range(len(shapes)), key=shapes.__getitem__):
         if classes and shapes[j] - shapes[classes[-1][-1]] < SHAPE_TOLERANCE:
@@ -164,19 +159,9 @@ def _alike_in_shape(columns: Sequence[Floats] | Floats) -> list[list[int]]:
     return classes
 
 
-@compiled
 def _shape(values: Floats) -> float:
     """Return Geary's ratio of the mean absolute deviation to the standard one."""
-    n, largest = len(values), 1e-300
-    for a in range(n):
-        if abs(values[a]) > largest:
-            largest = abs(values[a])
-    scale, total, count = 1 / largest, 0.0, 0  # Squares must stay finite.
-    for a in range(n):
-        present = values[a] == values[a]
-        total, count = total + (values[a] * scale if present else 0.0), count + present
-    mean, sizes, squares = total / max(count, 1), 0.0, 0.0
-    for a in range(n):
-        deviation = values[a] * scale - mean if values[a] == values[a] else 0.0
-        sizes, squares = sizes + abs(deviation), squares + deviation * deviation
-    return sizes / np.sqrt(squares * n + 1e-300)  # type: ignore[no-any-return]
+    present = values[values == values]
+    present /= np.abs(present).max(initial=1e-300)  # Squares must stay finite.
+    present -= present.sum() / max(len(present), 1)
+    return float(np.abs(present).sum() / np.sqrt(present.dot(present) * len(values) + 1e-300))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats
-from ..numerics.sorting import levels_of
+from ..numerics.sorting import count_distinct
 from .limits import FEW_LEVELS, MAX_LEVELS
 from .table import Table
 
@@ -90,7 +90,7 @@ def _roundings(table: Table, suspect: Bools) -> Iterator[tuple[int, int]]:
     for j in np.flatnonzero(suspect.any(axis=0)).tolist():
         if not suspect[j].any():
             continue
-        levels = levels_of(table.observed(j)).values
+        levels = np.unique(table.observed(j))
         if table.categorical[j] or len(levels) <= FEW_LEVELS:
             suspect[j] = suspect[:, j] = False
         else:
@@ -109,7 +109,7 @@ def _one_quantity(first: Floats, second: Floats) -> bool:
     if both.sum() < max(seen[0].sum(), seen[1].sum()) / 2:
         return False
     first, second = first[both], second[both]
-    if min(len(levels_of(first).values), len(levels_of(second).values)) <= FEW_LEVELS:
+    if min(count_distinct(first), count_distinct(second)) <= FEW_LEVELS:
         return False
     if not _monotone(first, second):
         return False

@@ -48,7 +48,7 @@ def repeated_rows(table: Table) -> Bools:
     repeated = np.zeros(table.n_rows, bool)
     if (equal := _equal_rows(table)) is None:
         return repeated
-    levels = [levels_of(table.observed(j)).values for j in range(table.n_columns)]
+    levels = [np.unique(table.observed(j)) for j in range(table.n_columns)]
     n_levels = list(map(len, levels))
     measured = [j for j, n in enumerate(n_levels) if n > FEW_LEVELS and not table.categorical[j]]
     if not measured:
@@ -84,7 +84,7 @@ def _equal_rows(table: Table) -> tuple[Ints, Ints] | None:
     for values, gaps in zip(table.values, table.incomplete, strict=True):
         plain = np.where(np.isnan(values), np.nan, values) if gaps else values
         keys = scramble(keys) + plain.view(np.uint64)
-    if count_distinct(scramble(keys), True) == table.n_rows:
+    if count_distinct(keys) == table.n_rows:
         return None
     pattern = pd.factorize(keys)[0]
     # Patterns are numbered as they first appear.

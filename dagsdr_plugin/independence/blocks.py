@@ -15,7 +15,8 @@ from ..numerics.algebra import inner, recombine, whitener
 from ..numerics.kernels import features_of
 from ..regression.columns import MAX_PRODUCT_LEVELS, Column
 from .layout import Block, Layouts
-from .moments import joined_blocks
+from .moments import CELL_ROWS, block_moments
+from .null import BLOCK_ROWS, joined_blocks
 from .products import INDEPENDENT_ROWS
 from .reduction import BEND, CURVE, FINE, MEAN, SHAPE, SIZE, SLOPE, SMOOTH, WAVE, Reduction
 from .result import Outcome, Status
@@ -118,11 +119,13 @@ def ccco_outcome(
         x.spans.tobytes(), x.homogeneous, y.spans.tobytes(), y.homogeneous,
         conjoined.spans.tobytes(),
     )  # fmt: skip
-    statistic, pvalue, strength = joined_blocks(
+    table, summary = np.empty((CELL_ROWS, len(members))), np.empty((BLOCK_ROWS, len(blocks)))
+    block_moments(
         x.features, x.skewness, y.features, y.skewness, conjoined.features, conjoined.skewness,
         ends, cells, members, blocks, weights,
-        (_linear_boost(x, y) - 1) * linear_weight, modelled, shared_freedom(x, y),
+        (_linear_boost(x, y) - 1) * linear_weight, modelled, shared_freedom(x, y), table, summary,
     )  # fmt: skip
+    statistic, pvalue, strength = joined_blocks(table, summary)
     if isnan(pvalue):
         return Outcome(0.0, 1.0, x.predictors, y.predictors, Status.DETERMINED, 0.0)
     return Outcome(statistic, pvalue, x.predictors, y.predictors, Status.TESTED, strength)

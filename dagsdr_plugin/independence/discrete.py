@@ -10,7 +10,7 @@ from .reduction import MAX_PREDICTORS
 from .result import Outcome
 from .strata import (
     MAX_CELLS,
-    MAX_COUNTS,
+    MAX_PAIRS,
     Predictors,
     Strata,
     is_discrete,
@@ -48,9 +48,10 @@ class _Tables:
         if not is_discrete(first := self.adaptive.column(x, rows, self.of_columns)):
             return None
         second = self.adaptive.column(y, rows, self.of_columns)
-        if not is_discrete(second) or (cells := first.n_levels * second.n_levels) > MAX_CELLS:
+        if not is_discrete(second) or first.n_levels * second.n_levels > MAX_CELLS:
             return None
-        if not 0 < cells * (strata := self.memo(self.strata, given, rows)).number <= MAX_COUNTS:
+        strata = self.memo(self.strata, given, rows)
+        if not 0 < strata.number * (first.n_levels**2 + second.n_levels**2) <= MAX_PAIRS:
             return None
         predictors = [self.memo(self.table_predictors, j, given, rows) for j in (x, y)]
         return table_outcome(first, second, strata, predictors)

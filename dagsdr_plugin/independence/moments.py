@@ -9,12 +9,23 @@ exchangeable T has variance ``1 / n``, and its jump is the product of the featur
 
 import math
 
-import numpy as np
-
 from ..arrays import Floats, Ints
 from ..numerics.jit import compiled
 from .layout import CORRELATIONS, DEGREE, EXCHANGEABLE, IS_LINEAR, RANK, START, STOP
-from .null import SCALE, SHARE, SKEW, TAIL_ROWS, block_tail, cell_tail, combine, damping, strength
+from .null import (
+    CAUCHY_WEIGHT,
+    END,
+    ERROR,
+    ESTIMATE,
+    IS_COUNT,
+    SCALE,
+    SHARE,
+    SKEW,
+    TAIL_ROWS,
+    TERM,
+    Z,
+    damping,
+)
 from .products import cell_sums, squared_covariance
 
 # Where rows are exchangeable 1 / n is exact, and has more power than V. But V takes over when it
@@ -25,100 +36,83 @@ VARIANCE_FLOOR = 0.5
 # The most cells whose whole covariance is estimated, which costs their number squared a row.
 FULL_COVARIANCE = 64
 
-# The rows of a block's table, which has a column for each cell, after those that ``block_tail``
-# reads: T, D, the jump, V, the weight w, and the factor w V / D of the cell's sample covariances.
-TOTAL, SQUARES, JUMP, VARIANCE, WEIGHT, RESCALE, TABLE_ROWS = range(TAIL_ROWS, TAIL_ROWS + 7)
+# More rows of ``null``'s table of cells: V, the weight w, and the factor w V / D of the cell's
+# sample covariances.
+VARIANCE, WEIGHT, RESCALE, CELL_ROWS = range(TAIL_ROWS, TAIL_ROWS + 4)
 
 
 @compiled
-def joined_blocks(
+def block_moments(
     x: Floats, x_cubes: Floats, y: Floats, y_cubes: Floats, s: Floats, s_cubes: Floats, ends: Ints,
     cells: Ints, members: Ints, blocks: Ints, weights: Floats,
-    added_weight: float, modelled: float, f: float,
-) -> tuple[float, float, float]:  # fmt: skip
-    """Return the blocks' Cauchy statistic, its p-value (NaN if none applies) and the strength.
+    added_weight: float, modelled: float, f: float, table: Floats, summary: Floats,
+) -> None:  # fmt: skip
+    """Fill in ``null``'s two tables: ``table`` for the members, and ``summary`` for the blocks.
 
     ``cells`` to ``weights`` are a ``Layout``. Its linear block gets the ``added_weight``. A
     variance that is ``modelled`` for it, and so not 0, stands in as 1 / n does where rows are
     exchangeable.
 
-    A block's ``sum (T^2 - D)`` estimates the sum of its squared canonical correlations. Over the
-    number of those it is a squared strength: R squared, or Cramér's V squared for categories.
+    A block's statistic is ``t = sum w (T^2 - D)``. Without the weights it estimates the sum of the
+    squared canonical correlations. Over the number of those it is a squared strength: R squared,
+    or Cramér's V squared for categories.
     """
     sums, root = cell_sums(x, y, s, ends, cells), math.sqrt(f)
-    results, table = np.zeros((4, len(blocks))), np.zeros((TABLE_ROWS, len(cells)))
-    pvalues, boosted, estimates, errors = results[0], results[1], results[2], results[3]
     two_events = len(x) == len(y) == 1 and not len(ends)  # Only an event has a single feature.
     for b in range(len(blocks)):
-        own = members[blocks[b, START] : blocks[b, STOP]]
-        width, rank, count = len(own), blocks[b, RANK], blocks[b, CORRELATIONS]
-        excess = trace = 0.0
-        for k in range(width):
-            c = own[k]
-            table[TOTAL, k] = total = sums[c, 0] / root
-            table[SQUARES, k] = squares = sums[c, 1]
-            table[JUMP, k] = x_cubes[cells[c, 0]] * y_cubes[cells[c, 1]] * s_cubes[cells[c, 2]]
-            excess += total * total - squares
-            trace += squares
-        linear = blocks[b, IS_LINEAR] > 0
-        boosted[b] = weights[b] + added_weight if linear else weights[b]
-        estimates[b] = excess * f / count
-        errors[b] = 0.0 if linear else trace * math.sqrt(2 / rank) / count
+        start, stop, rank = blocks[b, START], blocks[b, STOP], blocks[b, RANK]
+        linear, share = blocks[b, IS_LINEAR] > 0, rank / (stop - start)
         unit, exchangeable = 1 / x.shape[1], blocks[b, EXCHANGEABLE] > 0
         if modelled and linear:
             unit, exchangeable = modelled, True
-        t = _describe(table, width, rank / width, unit, exchangeable, len(ends))
-        if width == 1:
-            z = table[TOTAL, 0] / math.sqrt(table[VARIANCE, 0])
-            pvalues[b] = cell_tail(z, table[SKEW, 0], two_events and not blocks[b, DEGREE])
-            continue
+        t = excess = all_squares = all_variances = 0.0
+        for k in range(start, stop):
+            c = members[k]
+            total, squares = sums[c, 0] / root, sums[c, 1]
+            jump = x_cubes[cells[c, 0]] * y_cubes[cells[c, 1]] * s_cubes[cells[c, 2]]
+            variance, weight = squares - jump * total, damping(unit, jump)
+            if len(ends):
+                variance *= _student(total, squares, len(ends))
+            table[Z, k] = total  # These two are divided by sqrt(V) below.
+            table[SKEW, k] = jump
+            table[TERM, k] = term = weight * (total * total - squares)
+            table[VARIANCE, k] = max(variance, VARIANCE_FLOOR * unit * share)
+            table[WEIGHT, k] = weight
+            t += term
+            excess += total * total - squares
+            all_squares += squares
+            all_variances += variance
+        common = max(unit * share, all_variances / (stop - start) / EXCESS_TOLERATED)
+        for k in range(start, stop):
+            variance = common if exchangeable else table[VARIANCE, k]
+            table[Z, k] /= math.sqrt(variance)
+            table[SKEW, k] /= math.sqrt(variance)
+            table[SCALE, k] = table[WEIGHT, k] * variance / share
+            table[SHARE, k] = share
+            table[RESCALE, k] = table[WEIGHT, k] * variance / max(sums[members[k], 1], 1e-30)
         # A statistic under its mean is no evidence whatever the correlations, which cost the most.
-        if t > 0 and not exchangeable and width <= FULL_COVARIANCE:
-            _correlate(table, squared_covariance(x, y, s, ends, cells, own, table[RESCALE]))
-        pvalues[b] = block_tail(t, table, width)
-    statistic, pvalue = combine(pvalues, boosted)
-    return statistic, pvalue, strength(estimates, errors)
+        if t > 0 and not exchangeable and 1 < stop - start <= FULL_COVARIANCE:
+            own, rescale = members[start:stop], table[RESCALE, start:stop]
+            _correlate(table, start, squared_covariance(x, y, s, ends, cells, own, rescale))
+        count = blocks[b, CORRELATIONS]
+        summary[END, b] = stop
+        summary[CAUCHY_WEIGHT, b] = weights[b] + added_weight if linear else weights[b]
+        summary[IS_COUNT, b] = two_events and not blocks[b, DEGREE]
+        summary[ESTIMATE, b] = excess * f / count
+        summary[ERROR, b] = 0.0 if linear else all_squares * math.sqrt(2 / rank) / count
 
 
 @compiled
-def _describe(
-    table: Floats, width: int, share: float, unit: float, exchangeable: bool, groups: int
-) -> float:
-    """Fill in the cells as if their features were uncorrelated; return ``t = sum w (T^2 - D)``.
-
-    ``share`` is the block's rank over its width, and ``unit`` is 1 / n.
-    """
-    t = trace = 0.0
-    for c in range(width):
-        total, squares = table[TOTAL, c], table[SQUARES, c]
-        own = squares - table[JUMP, c] * total
-        if groups:
-            own *= _student(total, squares, groups)
-        table[VARIANCE, c] = max(own, VARIANCE_FLOOR * unit * share)
-        table[WEIGHT, c] = weight = damping(unit, table[JUMP, c])
-        t += weight * (total * total - squares)
-        trace += own
-    common = max(unit * share, trace / width / EXCESS_TOLERATED)
-    for c in range(width):
-        table[VARIANCE, c] = variance = common if exchangeable else table[VARIANCE, c]
-        table[SCALE, c] = table[WEIGHT, c] * variance / share
-        table[SHARE, c] = share
-        table[SKEW, c] = table[JUMP, c] / math.sqrt(variance)
-        table[RESCALE, c] = table[WEIGHT, c] * variance / max(table[SQUARES, c], 1e-30)
-    return t
-
-
-@compiled
-def _correlate(table: Floats, squared: Floats) -> None:
-    """Raise the cells' scales, and lower their shares, by the correlations that the rows show.
+def _correlate(table: Floats, start: int, squared: Floats) -> None:
+    """Raise some cells' scales, and lower their shares, by the correlations that the rows show.
 
     If M is the covariance of the weighted cells, cell c has the scale ``(M^2)_cc / M_cc``.
     ``squared`` holds the numerators.
     """
-    for c in range(len(squared)):
-        own = table[WEIGHT, c] * table[VARIANCE, c]
-        table[SCALE, c] = scale = max(table[SCALE, c], squared[c] / own)
-        table[SHARE, c] = own / scale
+    for k in range(start, start + len(squared)):
+        own = table[WEIGHT, k] * table[VARIANCE, k]
+        table[SCALE, k] = scale = max(table[SCALE, k], squared[k - start] / own)
+        table[SHARE, k] = own / scale
 
 
 @compiled

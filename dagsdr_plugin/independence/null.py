@@ -29,8 +29,26 @@ STRENGTH_LEAD = 3.0
 # Numerical limits: a tail's relative error, and the excess below which the deviance cancels.
 PRECISION, NEGLIGIBLE_SKEW = 1e-12, 1e-5
 
-# The first rows of a table that has a column for each cell of a block: see ``block_tail``.
-SCALE, SHARE, SKEW, TAIL_ROWS = range(4)
+# The rows of a table that has a column for each cell of each block. ``block_tail`` explains the
+# first three. Z is T / sqrt(V), and TERM is the cell's part of the block's statistic.
+SCALE, SHARE, SKEW, Z, TERM, TAIL_ROWS = range(6)
+# The rows of a table that has a column for each block: where its cells end, its Cauchy weight,
+# whether a single cell of it is a count, and its squared strength with a standard error.
+END, CAUCHY_WEIGHT, IS_COUNT, ESTIMATE, ERROR, BLOCK_ROWS = range(6)
+
+
+@compiled
+def joined_blocks(cells: Floats, blocks: Floats) -> tuple[float, float, float]:
+    """Return the blocks' Cauchy statistic, its p-value (NaN if none applies) and the strength."""
+    pvalues, end = np.zeros(blocks.shape[1]), 0
+    for b in range(len(pvalues)):
+        start, end = end, int(blocks[END, b])
+        if end == start + 1:
+            pvalues[b] = cell_tail(cells[Z, start], cells[SKEW, start], blocks[IS_COUNT, b] > 0)
+        else:
+            pvalues[b] = block_tail(cells, start, end)
+    statistic, pvalue = combine(pvalues, blocks[CAUCHY_WEIGHT])
+    return statistic, pvalue, strength(blocks[ESTIMATE], blocks[ERROR])
 
 
 @compiled
@@ -71,19 +89,14 @@ def cell_tail(z: float, skewness: float, is_count: bool) -> float:
     That is the exponent of the saddlepoint approximation. The short side is lighter than a normal
     tail only where T really ``is_count``, as for two events. There k gets half a count more.
     """
-    deviance, excess = z * z, z * skewness
-    corrected = max(excess, -1.0) + skewness**2 / 2
-    if excess > NEGLIGIBLE_SKEW:
-        deviance = _poisson_deviance(excess, skewness)
-    elif is_count and corrected < -NEGLIGIBLE_SKEW:
-        deviance = max(deviance, _poisson_deviance(corrected, skewness))
+    deviance, excess = z * z, z * skewness  # The count k is 1 + excess times its mean.
+    long_side = excess > NEGLIGIBLE_SKEW
+    if not long_side:
+        excess = max(excess, -1.0) + skewness**2 / 2
+    if long_side or (is_count and excess < -NEGLIGIBLE_SKEW):
+        poisson = 2 * ((1 + excess) * math.log1p(excess) - excess) / skewness**2
+        deviance = poisson if long_side or poisson > deviance else deviance
     return math.erfc(math.sqrt(deviance / 2))
-
-
-@compiled
-def _poisson_deviance(excess: float, skewness: float) -> float:
-    """Return the deviance of a count that is ``1 + excess`` times its mean."""
-    return 2 * ((1 + excess) * math.log1p(excess) - excess) / skewness**2
 
 
 @compiled
@@ -93,18 +106,21 @@ def damping(variance: float, jump: float) -> float:
 
 
 @compiled
-def block_tail(t: float, cells: Floats, width: int) -> float:
-    """Return the p-value of t, a weighted sum over cells of ``T^2 - jump T - V``.
+def block_tail(cells: Floats, start: int, end: int) -> float:
+    """Return the p-value of t, a weighted sum of ``T^2 - jump T - V``, or NaN if it is constant.
 
     Correlated cells are treated as fewer independent ones: each counts as its share of a degree
     of freedom, of the form ``scale (z^2 - skewness z - 1)``. For a Poisson count that has mean 0,
     variance ``2 scale^2`` and third cumulant ``(8 + 4 skewness^2) scale^3``. The tail is that of
     the shifted chi-square with the same three cumulants (Pearson 1959).
     """
-    second = third = 0.0
-    for c in range(width):
+    t = second = third = 0.0
+    for c in range(start, end):
+        t += cells[TERM, c]
         second += cells[SHARE, c] * cells[SCALE, c] ** 2
         third += cells[SHARE, c] * cells[SCALE, c] ** 3 * (1 + cells[SKEW, c] ** 2 / 2)
+    if second == 0:
+        return math.nan
     freedom = second * (second / third) ** 2
     pvalue = chi2_tail(freedom, freedom + t * second / third)
     if pvalue >= FAR_TAIL or t <= 0:
@@ -112,7 +128,7 @@ def block_tail(t: float, cells: Floats, width: int) -> float:
     # A squared count has a heavier tail than any chi-square. Far out, the likeliest way to a
     # large sum is one large term.
     alone = 0.0
-    for c in range(width):
+    for c in range(start, end):
         if cells[SHARE, c] > 0:
             half = abs(cells[SKEW, c]) / 2
             z = half + math.sqrt(half**2 + 1 + t / cells[SCALE, c])
@@ -132,7 +148,7 @@ def combine(pvalues: Floats, weights: Floats) -> tuple[float, float]:
             total += weights[b] / math.tan(math.pi * min(max(pvalues[b], 1e-300), P_CAP))
             weight += weights[b]
     if weight == 0:
-        return np.nan, np.nan
+        return math.nan, math.nan
     pvalue = math.atan2(weight, total) / math.pi
     return total / weight, min(pvalue * (CALIBRATION + BULK * pvalue**2), LARGEST_P)
 

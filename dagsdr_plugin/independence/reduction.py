@@ -107,7 +107,7 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
     freedom, counts = design.freedom, selection.counts()
     # Local fits would carry one group's effect into other groups.
     local = bool(fits) and not grouped and column.largest_share <= RARE_SHARE
-    if local and all(given.kernel_sizes):
+    if local and given.kernel_sizes:
         freedom = freedom * (1 - remove_kernel_fit(features, design))
     if local and selection.rough:
         points, weights = coordinates(selection, predictors)
@@ -139,35 +139,16 @@ def gsir(fit: Fit) -> tuple[Floats, Floats]:
     the function P F' v of S, whose squared length is lambda. It is the squared canonical
     correlation between the features and the terms.
     """
-    canonical, between = _canonical(fit.coordinates, inner(fit.residuals, fit.residuals))
+    # The constant's coordinate is left out, which centres F.
+    explained = fit.coordinates.copy()
+    explained[:, 0] = 0.0
+    total = inner(fit.residuals, fit.residuals) + explained.dot(explained.T)
+    canonical = whitener(total, fit.coordinates)[0].dot(explained)
+    between = canonical.dot(canonical.T)
     if len(canonical) <= 1:
         return between.ravel(), canonical
     values, directions = eigenpairs(between)
     return values[::-1], directions[::-1].dot(canonical)
-
-
-@compiled
-def _canonical(coordinates: Floats, within: Floats) -> tuple[Floats, Floats]:
-    """Return the coordinates of P F and the matrix F P F', for whitened features F.
-
-    ``within`` is F (I - P) F'. The constant's coordinate is left out, which centres F.
-    """
-    (count, size), total = coordinates.shape, within.copy()
-    for t in range(count):
-        for u in range(count):
-            for j in range(1, size):
-                total[t, u] += coordinates[t, j] * coordinates[u, j]
-    transform = whitener(total, coordinates)[0]
-    out, between = np.zeros((len(transform), size)), np.zeros((len(transform), len(transform)))
-    for t in range(len(out)):
-        for u in range(count):
-            for j in range(1, size):
-                out[t, j] += transform[t, u] * coordinates[u, j]
-        for u in range(t + 1):
-            for j in range(size):
-                between[t, u] += out[t, j] * out[u, j]
-            between[u, t] = between[t, u]
-    return out, between
 
 
 def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floats:
@@ -302,12 +283,12 @@ def _studentise(residual: Floats, freedom: Floats, size: float) -> Floats:
 
     Otherwise two variables would both look quiet on the rows of high leverage.
     """
-    out = np.empty(len(residual))
+    out = np.zeros(len(residual))
     total = 1e-300
     for a in range(len(out)):
-        out[a] = residual[a] / np.sqrt(max(freedom[a], 1e-3))
+        out[a] = residual[a] / sqrt(max(freedom[a], 1e-3))
         total += abs(out[a])
-    scale = size * len(out) / (total * np.sqrt(np.pi / 2))
+    scale = size * len(out) / (total * sqrt(np.pi / 2))
     for a in range(len(out)):
         out[a] *= scale
     return out

@@ -6,26 +6,29 @@ The *pooled* blocks sum the strata's tables, as Mantel and Haenszel (1959) do. T
 takes each stratum's table alone, as the G-squared test does, and sees effects that cancel.
 """
 
-from functools import cache
-from math import isnan, sqrt
+from collections import defaultdict
+from functools import lru_cache
+from math import isnan, nan, prod, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..regression.columns import Column
-from .null import combine, strength
-from .permutation import count_rows, table_block
+from .null import SCALE, SHARE, TERM, Z, joined_blocks
+from .permutation import Permutation
 from .reduction import TIED_SHARE
 from .result import Outcome, Status
 
 # Each stratum costs one row's information. With fewer rows to a stratum a regression does better.
 ROWS_PER_STRATUM = 5
-# Limits on time and memory: the cells of one table, whose covariance is held whole, and of all.
-MAX_CELLS, MAX_COUNTS = 400, 1_000_000
-# The weights of the blocks: pooled along both trends, along x's, along y's, over all levels, and
-# separate. A category has no order, so its levels stand in for its trend.
-WEIGHTS = np.array([0.3, 0.075, 0.075, 0.15, 0.4])
+# The most cells of one table, whose covariance is held whole.
+MAX_CELLS = 400
+# The most pairs of one variable's levels, over all strata. Each has a sum of products in memory.
+MAX_PAIRS = 4_000_000
+# The weights of the pooled blocks: along both trends, along y's, along x's, and over all levels.
+POOLED_WEIGHTS = 0.3, 0.075, 0.075, 0.15
+SEPARATE_WEIGHT = 0.4
 
 
 class Strata(NamedTuple):
@@ -86,38 +89,60 @@ def table_predictors(column: Column, strata: Strata, most: int) -> Predictors:
     return Predictors((vectors[:, :kept] * np.sqrt(n / sizes)).T.take(strata.of_row, axis=1))
 
 
-@cache
-def _indicators(levels: int) -> Floats:
-    """Of two levels one says all."""
-    return np.eye(levels)[: 1 if levels == 2 else levels]
+@lru_cache(maxsize=64)
+def _features(levels: int, categorical: bool) -> tuple[Floats, tuple[int, int], tuple[int, int]]:
+    """Return features of a column's levels, and the ranges of its trend and of its indicators.
 
-
-def _trend(column: Column) -> Floats:
-    """Return an ordered column's levels as 0, 1, 2, ..., and a category's as indicators."""
-    if column.categorical:
-        return _indicators(column.n_levels)
-    return np.arange(float(column.n_levels))[None]
+    The trend is 0, 1, 2, ...; a category's indicators stand in for it. Of two levels one says all.
+    """
+    indicators = np.eye(levels)[: 1 if levels == 2 else levels]
+    every = 0, len(indicators)
+    if categorical:
+        return indicators, every, every
+    return np.vstack([indicators, np.arange(levels)]), (levels, levels + 1), every
 
 
 def table_outcome(x: Column, y: Column, strata: Strata, predictors: list[Predictors]) -> Outcome:
     """Test two discrete columns within strata."""
-    counts = np.zeros((strata.number, x.n_levels, y.n_levels))
-    count_rows(x.level, y.level, strata.of_row, counts)
-    x_all, y_all = _indicators(x.n_levels), _indicators(y.n_levels)
-    blocks = [(a, b, True) for b in (_trend(y), y_all) for a in (_trend(x), x_all)]
-    blocks.append((x_all, y_all, False))
-    # Where a trend is the indicators, blocks repeat. Their numbers of features tell them apart.
-    keys = [(len(a), len(b), pooled) for a, b, pooled in blocks]
-    distinct = dict(zip(keys, blocks, strict=True))
-    found = {key: table_block(counts, *block) for key, block in distinct.items()}
-    pvalues, excess, freedom = np.array([found[key] for key in keys]).T.copy()
-    statistic, pvalue = combine(pvalues, WEIGHTS)
+    shape = strata.number, x.n_levels, y.n_levels
+    cell = (strata.of_row * x.n_levels + x.level) * y.n_levels + y.level
+    counts = np.bincount(cell, minlength=prod(shape)).reshape(shape).astype(np.float64)
+    x_features, x_trend, x_all = _features(x.n_levels, x.categorical)
+    y_features, y_trend, y_all = _features(y.n_levels, y.categorical)
+    # Where a trend is the indicators, pooled blocks repeat. They are one, with the weights' sum.
+    weights: dict[tuple[tuple[int, int], tuple[int, int]], float] = defaultdict(float)
+    ranges = [(p, q) for q in (y_trend, y_all) for p in (x_trend, x_all)]
+    for block, weight in zip(ranges, POOLED_WEIGHTS, strict=True):
+        weights[block] += weight
+    moments = Permutation(counts, x_features, y_features)
+    tables = moments.pooled([(slice(*p), slice(*q)) for p, q in weights])
+    tables.append(moments.separate(slice(*x_all), slice(*y_all)))
+    summary, end = [], 0
+    for table, ((p, q), weight) in zip(
+        tables, [*weights.items(), ((x_all, y_all), SEPARATE_WEIGHT)], strict=True
+    ):
+        excess, freedom = _chi_square(table)
+        # Cramér's V squared is a chi-square over this.
+        scale = len(cell) * max(min(p[1] - p[0], q[1] - q[0]) - 1, 1)
+        error = sqrt(2 * freedom) / scale if summary else 0.0
+        end += table.shape[1]
+        summary.append((end, weight, x.n_levels == y.n_levels == 2, excess / scale, error))
+    statistic, pvalue, size = joined_blocks(
+        np.ascontiguousarray(np.concatenate(tables, axis=1)), np.array(summary).T.copy()
+    )
     first, second = (part.values for part in predictors)
     if isnan(pvalue):
         varies = all(np.count_nonzero(counts.sum(axis), 1).max() > 1 for axis in (1, 2))
         return Outcome(0.0, 1.0, first, second, Status.TESTED if varies else Status.DETERMINED, 0.0)
-    # Cramér's V squared is a chi-square over this.
-    scale = len(x.level) * np.array([max(min(key[:2]) - 1, 1) for key in keys])
-    errors = np.sqrt(2 * freedom) / scale * [key != keys[0] for key in keys]
-    size = strength(excess / scale, errors)
     return Outcome(statistic, pvalue, first, second, Status.TESTED, size)
+
+
+def _chi_square(cells: Floats) -> tuple[float, float]:
+    """Return a block's chi-square less its degrees of freedom, and those; NaN if it has none."""
+    if cells.shape[1] == 1:
+        return float(cells[Z, 0]) ** 2 - 1, 1.0
+    weighted = cells[SHARE] * cells[SCALE]
+    first, second = float(weighted.sum()), float(weighted.dot(cells[SCALE]))
+    if not second:
+        return nan, nan
+    return float(cells[TERM].sum()) * first / second, first * first / second

@@ -1,17 +1,22 @@
 """The one place where Numba is configured."""
 
+import gc
 import hashlib
+import multiprocessing
 import re
+import sys
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parents[1]
+NOTICE = "dagsdr is compiling its inner loops. This takes some seconds, once after an install."
 # The dots, module and names of an import. Parsing each file whole would slow every start.
 _IMPORT = re.compile(
     r"^[ \t]*(?:from (\.*)([\w.]*) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE
@@ -19,14 +24,18 @@ _IMPORT = re.compile(
 
 
 def compiled(function: F) -> F:
-    """Compile on first use, letting sums be reordered so that they vectorise."""
+    """Compile on first use, letting sums be reordered so that they vectorise.
+
+    Every user waits for this once, so see "Compiled loops" in ``docs/development.md``.
+    """
     options: dict[str, Any] = {
         "fastmath": {"reassoc", "contract", "nsz", "arcp"},
         "error_model": "numpy",
+        # A callee becomes part of its caller. Left as a call it would be compiled twice, and be
+        # optimised differently when fresh and when cached, which shows in a p-value's last digits.
+        "inline": "always",
+        "no_cfunc_wrapper": True,
     }
-    # A callee left as a call is optimised differently when fresh and when cached, and the last
-    # digits of a p-value would tell the two apart.
-    options["forceinline"] = True
     try:
         # Numba builds callees and constants into a function, yet watches only the function's own
         # file. It files the code under the qualified name, so that name carries the rest.
@@ -34,6 +43,37 @@ def compiled(function: F) -> F:
         return cast(F, numba.njit(cache=True, **options)(function))
     except (OSError, RuntimeError):  # There is no source file, or no folder that can be written.
         return cast(F, numba.njit(**options)(function))
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Says once that this package's loops are being compiled, and makes that quicker.
+
+    Compiling makes so many objects that collecting garbage meanwhile takes a sixth of its time.
+    """
+
+    def __init__(self) -> None:
+        self.said = self.was_collecting = False
+
+    def on_start(self, compilation: Any) -> None:
+        if self._is_ours(compilation):
+            self.was_collecting = gc.isenabled()
+            gc.disable()
+            # A worker leaves the word to its parent.
+            if not self.said and sys.stderr and multiprocessing.parent_process() is None:
+                print(NOTICE, file=sys.stderr)
+            self.said = True
+
+    def on_end(self, compilation: Any) -> None:
+        if self._is_ours(compilation) and self.was_collecting:
+            gc.enable()
+
+    @staticmethod
+    def _is_ours(compilation: Any) -> bool:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        return bool(module.partition(".")[0] == PACKAGE.name)
+
+
+event.register("numba:compile", _Compiling())
 
 
 @cache

@@ -1,5 +1,7 @@
 """Finite-rank kernel features."""
 
+import math
+
 import numpy as np
 
 from ..arrays import Floats
@@ -12,22 +14,25 @@ def kernel_features(values: Floats, bandwidth: float, out: Floats) -> None:
     """Fill ``out`` with Chebyshev polynomials 1, 2, ... of ``v / sqrt(bandwidth**2 + v**2)``.
 
     Like the eigenfunctions of a Gaussian kernel they are bounded and ordered by frequency, so
-    a prefix is a smoother kernel. They need no landmarks and no exponentials.
+    a prefix is a smoother kernel. They need no landmarks and no exponentials. With a bandwidth
+    of 0 the values must lie between -1 and 1, and are taken as they are.
     """
     for start in range(0, len(values), CHUNK):
         low, high = np.uint64(start), np.uint64(min(start + CHUNK, len(values)))
         for a in range(low, high):
-            out[0, a] = values[a] / np.sqrt(bandwidth * bandwidth + values[a] * values[a])
+            v = values[a]
+            out[0, a] = v / math.sqrt(bandwidth * bandwidth + v * v) if bandwidth else v
         for j in range(1, len(out)):
-            first, last, before = out[0], out[j - 1], out[max(j - 2, 0)]
+            before = max(j - 2, 0)
             for a in range(low, high):
-                out[j, a] = 2.0 * first[a] * last[a] - (before[a] if j > 1 else 1.0)
+                out[j, a] = 2.0 * out[0, a] * out[j - 1, a] - (out[before, a] if j > 1 else 1.0)
 
 
 def features_of(values: Floats, bandwidth: float, count: int) -> Floats:
     """Return the first ``count`` kernel features of ``values``."""
     out = np.empty((count, len(values)))
-    kernel_features(values, bandwidth, out)
+    if count:
+        kernel_features(values, bandwidth, out)
     return out
 
 

@@ -1,13 +1,13 @@
 """What is computed once per column: its levels, normal scores and standardised values."""
 
 from functools import cached_property
+from math import isqrt
 from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy.special import ndtri
 
-from ..arrays import Floats, Ints
-from ..numerics.jit import compiled
+from ..arrays import Floats
 from ..numerics.sorting import levels_of
 
 # Standardised values beyond this are compressed logarithmically, so that squares stay finite.
@@ -16,60 +16,43 @@ LARGEST_VALUE = 1e12
 MAX_PRODUCT_LEVELS = 24
 
 
-@compiled
-def _standardise(distinct: Floats) -> None:
-    """Centre and scale sorted values by their own median and quartiles, in place."""
-    last = len(distinct) - 1
-    for k in range(last + 1):
-        distinct[k] /= 2  # Differences must stay finite.
-    centre = distinct[last // 2] / 2 + distinct[last - last // 2] / 2
-    scale = distinct[last - (last + 1) // 4] - distinct[(last + 1) // 4]
-    for k in range(last + 1):
-        distinct[k] = standardised = (distinct[k] - centre) / scale
-        if abs(standardised) > LARGEST_VALUE:
-            excess = np.log(min(abs(standardised) / LARGEST_VALUE, 1e300))
-            distinct[k] = np.copysign(LARGEST_VALUE * (1 + excess), standardised)
+def _standardised(distinct: Floats) -> Floats:
+    """Centre and scale sorted values by their own median and quartiles."""
+    last, values = len(distinct) - 1, distinct / 2  # Differences must stay finite.
+    centre = values[last // 2] / 2 + values[last - last // 2] / 2
+    scale = values[last - (last + 1) // 4] - values[(last + 1) // 4]
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = (values - centre) / scale
+    if values[0] < -LARGEST_VALUE or values[last] > LARGEST_VALUE:
+        far = np.abs(values) > LARGEST_VALUE
+        excess = np.log(np.minimum(np.abs(values[far]) / LARGEST_VALUE, 1e300))
+        values[far] = np.copysign(LARGEST_VALUE * (1 + excess), values[far])
+    return np.asarray(values)
 
 
-@compiled
-def _compressed(values: Floats, below: Floats) -> tuple[Floats, float]:
+def _compressed(values: Floats, counts: Floats) -> tuple[Floats, float]:
     """Pull in the tails of sorted levels by arcsinh; return the rows' summed log slope too."""
-    last, quarter = len(values) - 1, len(values) // 4
-    centre = (values[quarter] + values[last - quarter]) / 2
-    scale = max(values[last - quarter] - values[quarter], 1e-100)
-    out, total = np.empty(last + 1), 0.0
-    for k in range(last + 1):
-        v = (values[k] - centre) / scale
-        root = np.sqrt(1 + v * v)
-        out[k] = np.log(abs(v) + root) * (1 if v > 0 else -1)
-        total -= (below[k + 1] - below[k]) * np.log(root * scale)
-    return out, total
+    low, high = values[len(values) // 4], values[-1 - len(values) // 4]
+    scale = max(high - low, 1e-100)
+    centred = (values - (low + high) / 2) / scale
+    return np.arcsinh(centred), -counts.dot(np.log(np.sqrt(1 + centred * centred) * scale))
 
 
-@compiled
 def mean_log_slope(values: Floats, scores: Floats, below: Floats) -> float:
     """Estimate the rows' mean of log(d scores / d values) from spacings of the sorted levels.
 
     Spacings misjudge a heavy tail, so they are taken after a compression whose slope is known.
     """
-    values, total = _compressed(values, below)
-    scores, undone = _compressed(scores, below)
+    counts, twice_ranks = below[1:] - below[:-1], below[1:] + below[:-1]
+    values, done = _compressed(values, counts)
+    scores, undone = _compressed(scores, counts)
     # Spacings of about 2 sqrt(n) levels balance the estimate's noise against its bias.
-    last, reach = len(values) - 1, max(1, int(np.sqrt(len(values))))
-    for k in range(last + 1):
-        low, high = max(k - reach, 0), min(k + reach, last)
-        slope = (scores[high] - scores[low]) / max(values[high] - values[low], 1e-300)
-        # The log of a spacing of m rows falls short of its mean's log by 1 / 2m.
-        twice = below[high] + below[high + 1] - below[low] - below[low + 1]
-        total += (below[k + 1] - below[k]) * (np.log(slope) - 1 / twice)
-    return (total - undone) / below[last + 1]  # type: ignore[no-any-return]
-
-
-@compiled
-def _indicate(level: Ints, below: Floats, out: Floats) -> None:
-    for a in range(len(level)):
-        k = np.uint32(level[a])
-        out[k, a] = 1 / np.sqrt(below[k + 1] - below[k])
+    levels, reach = np.arange(len(values)), max(1, isqrt(len(values)))
+    low, high = np.maximum(levels - reach, 0), np.minimum(levels + reach, len(values) - 1)
+    slopes = (scores[high] - scores[low]) / np.maximum(values[high] - values[low], 1e-300)
+    # The log of a spacing of m rows falls short of its mean's log by 1 / 2m.
+    logs = np.log(slopes) - 1 / (twice_ranks[high] - twice_ranks[low])
+    return float((done + counts.dot(logs) - undone) / below[-1])
 
 
 class _Ranks:
@@ -98,8 +81,8 @@ class Column:
     """
 
     def __init__(self, values: Floats, categorical: bool = False) -> None:
-        self.level_values, self.level, below = levels_of(values)
-        _standardise(self.level_values)
+        distinct, self.level, below = levels_of(values)
+        self.level_values = _standardised(distinct)
         self.n_levels = len(self.level_values)
         self.categorical = categorical or self.n_levels <= 2
         if self.n_levels < len(values):
@@ -127,7 +110,8 @@ class Column:
     def indicators(self) -> Floats:
         """Return one indicator per level, each scaled to unit length."""
         out = np.zeros((self.n_levels, len(self.level)))
-        _indicate(self.level, self.below, out)
+        lengths = np.sqrt(self.below[1:] - self.below[:-1])
+        out[self.level, np.arange(len(self.level))] = (1 / lengths).take(self.level)
         return out
 
     @cached_property

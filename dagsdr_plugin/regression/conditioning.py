@@ -1,16 +1,16 @@
 """What every regression on one conditioning set shares: its factors, and the core of its terms."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
-from math import isqrt
 
 import numpy as np
 
-from ..numerics.algebra import less_squares, whiten
+from ..numerics.algebra import column_squares, whiten
 from .columns import Column
 from .contrasts import contrasts
 from .factors import Factor, derived_factor
-from .kernel_terms import KernelTerms
+from .landmarks import Landmarks
 
 # (Rows per conditioning column, functions of each that every fit has.) Effects too weak to be
 # selected still add up to a bias when both variables share them.
@@ -19,13 +19,14 @@ CORE_DEGREES = ((0, 1), (5, 2), (80, 4))
 CONTRAST_LEADING = 2
 # The fewest columns of a set that has kernel terms. With fewer, products and neighbours suffice.
 WIDE_SET = 5
-# The coarse kernel fit has a term for so many rows, and the fine one for so many.
-ROWS_PER_COARSE_TERM = 5
-ROWS_PER_FINE_TERM = 3
-# Every variable is tested against the coarse terms, so they are at most this many.
+# The fine kernel fit has a term for so many of the rows that the core leaves.
+ROWS_PER_KERNEL_TERM = 3
+# Its terms hold at most this many values, which bounds its time. In a long table neighbours are
+# near enough to do its work.
+KERNEL_VALUES = 250_000
+# The coarse fit has half as many terms, up to the most. With under the fewest there is none.
+FEWEST_COARSE_TERMS = 8
 MOST_COARSE_TERMS = 64
-# A fit of m kernel terms takes n m^2 operations. This bound allows 250 terms at 1,000 rows.
-KERNEL_WORK = 62_500_000
 
 
 class ConditioningSet:
@@ -41,7 +42,8 @@ class ConditioningSet:
     freedom : one minus each row's leverage on the core.
     leading : all factors' leading functions, in single precision. Factor f's start at
         ``starts[f]``, and each has one of the ``degrees``.
-    kernel_sizes : the numbers of terms of the coarse and the fine kernel fit; 0 for a narrow set.
+    ordered_pairs : for two leading functions, whether the first's factor is before the second's.
+    kernel_sizes : the numbers of terms of the coarse and the fine kernel fit, if the set has any.
     """
 
     def __init__(self, columns: Sequence[Column], factors: Sequence[Factor], n: int) -> None:
@@ -66,7 +68,7 @@ class ConditioningSet:
                 terms.append(self.factors[-1].leading[:1])
                 self.directions.extend(terms[-1])
         self.core = whiten(np.concatenate([np.ones((1, n)), *terms]))
-        self.freedom = less_squares(np.ones(n), self.core)
+        self.freedom = 1 - column_squares(self.core)
         # A single factor has nothing to interact with.
         leading = [factor.leading for factor in self.factors if len(self.factors) > 1]
         self.leading = np.concatenate([np.empty((0, n)), *leading], dtype=np.float32)
@@ -74,18 +76,19 @@ class ConditioningSet:
         self.degrees = np.array(
             [j * f.scalar + 1 for f in self.factors for j in range(len(f.leading))], np.int64
         )
+        owner = np.array([f for f, rows in enumerate(leading) for _ in rows], np.int64)
+        self.ordered_pairs = owner[:, None] < owner
         self.bins = np.array([factor.bins for factor in self.factors])
         self.tables = np.array([factor.table for factor in self.factors])
         spare = n - len(self.core) if len(columns) >= WIDE_SET else 0
-        fine = min(spare // ROWS_PER_FINE_TERM, isqrt(KERNEL_WORK // n))
-        self.kernel_sizes = min(spare // ROWS_PER_COARSE_TERM, MOST_COARSE_TERMS, fine), fine
-        self._kernel_terms: dict[int, KernelTerms] = {}
+        fine = min(spare // ROWS_PER_KERNEL_TERM, KERNEL_VALUES // n)
+        coarse = min(fine // 2, MOST_COARSE_TERMS)
+        self.kernel_sizes = (coarse, fine) if coarse >= FEWEST_COARSE_TERMS else ()
 
-    def kernel_terms(self, count: int) -> KernelTerms:
-        """Return the kernel terms at so many landmarks, computing them only once."""
-        if count not in self._kernel_terms:
-            self._kernel_terms[count] = KernelTerms(self.columns, self.core, count)
-        return self._kernel_terms[count]
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        """The rows on which the kernel fits' terms are centred."""
+        return Landmarks(self.columns, self.core, max(self.kernel_sizes))
 
     @property
     def nbytes(self) -> int:

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..numerics.algebra import RANK_TOLERANCE, inner, whitener
-from ..numerics.jit import compiled
 from .columns import Column
 from .factors import LEADING, Factor
 from .ratios import log_spread, to_ratio
@@ -47,10 +46,11 @@ def contrasts(columns: Sequence[Column], factors: Sequence[Factor]) -> list[Cont
         return []
     linear = np.array([factor.leading[0] for factor in factors])
     scores = np.array([column.scores() for column in columns])
-    _standardise(scores)
+    scores -= scores.mean(axis=1, keepdims=True)
+    scores /= np.sqrt(np.einsum("ja,ja->j", scores, scores))[:, None]
     precisions = np.array([_precision(linear), _precision(scores)])
     found, left = [], list(range(len(columns)))
-    while (pair := _next_pair(precisions))[0] >= 0:
+    while pair := _next_pair(precisions):
         # A curve is easier to fit toward the less skewed of the two.
         skews = {j: log_spread(linear[j], scores[j]) for j in pair}
         j, k = pair[::-1] if abs(skews[pair[1]]) < abs(skews[pair[0]]) - RATIO_SLOPE else pair
@@ -102,41 +102,31 @@ def _residual(
     return curve / scale, True
 
 
-@compiled
-def _standardise(rows: Floats) -> None:
-    n = rows.shape[1]
-    for j in range(len(rows)):
-        total = squares = 0.0
-        for a in range(n):
-            total, squares = total + rows[j, a], squares + rows[j, a] * rows[j, a]
-        mean, scale = total / n, 1 / np.sqrt(squares - total * total / n)
-        for a in range(n):
-            rows[j, a] = (rows[j, a] - mean) * scale
+def _next_pair(precisions: Floats) -> tuple[int, int] | None:
+    """Return the best predicted column on either scale, if any is, and its nearest other column."""
+    best = _clear_maximum(precisions.diagonal(0, 1, 2).ravel().tolist(), 1 / UNSHARED)
+    if best is None:
+        return None
+    scale, column = divmod(best, precisions.shape[1])
+    links = np.abs(precisions[scale, column])
+    links[column] = 0.0
+    return column, _clear_maximum(links.tolist(), 0.0) or 0
 
 
-@compiled
-def _next_pair(precisions: Floats) -> tuple[int, int]:
-    """Return the best predicted column on either scale, or -1, and its nearest other column."""
-    size, column, scale, best = precisions.shape[1], -1, 0, 1 / UNSHARED
-    for s in range(2):
-        for j in range(size):
-            if precisions[s, j, j] > best:
-                # Two columns predict each other equally well, and rounding must not choose.
-                column, scale, best = j, s, 1.001 * precisions[s, j, j]
-    nearest, best = -1, 0.0
-    for j in range(size):
-        if j != column and abs(precisions[scale, column, j]) > best:
-            nearest, best = j, 1.001 * abs(precisions[scale, column, j])
-    return column, nearest
+def _clear_maximum(values: list[float], least: float) -> int | None:
+    """Return the position of the largest value above ``least``, or of the first of a near tie.
+
+    Two columns predict each other equally well, and rounding must not choose between them.
+    """
+    position = None
+    for j, value in enumerate(values):
+        if value > least:
+            position, least = j, 1.001 * value
+    return position
 
 
-@compiled
 def _eliminate(precisions: Floats, column: int) -> None:
     """Turn each inverse correlation matrix into that of the other columns."""
-    for s in range(len(precisions)):
-        row = precisions[s, column].copy()
-        for i in range(len(row)):
-            for j in range(len(row)):
-                precisions[s, i, j] -= row[i] * row[j] / row[column]
-        for j in range(len(row)):
-            precisions[s, column, j] = precisions[s, j, column] = 0.0
+    rows = precisions[:, column]
+    precisions -= rows[:, :, None] * rows[:, None] / rows[:, column, None, None]
+    precisions[:, column] = precisions[:, :, column] = 0.0

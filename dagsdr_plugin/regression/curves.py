@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Singles
 from ..numerics.jit import compiled
 from .conditioning import ConditioningSet
-from .factors import BINS, FUNCTIONS, Bins, Factor
+from .factors import BINS, Bins, Factor
 from .jumps import MOST_STEPS, ROWS, SQUARES, TOTAL, choose_steps, place_jump
 from .scans import ENTRY_GAIN, POOLED_Z, Proposal, Residuals, best_run
 
@@ -31,6 +31,9 @@ SANDWICH_SHARE = 0.7
 # The columns of a scan's result, which has a row for each factor: the best run's gain and length,
 # the pooled functions' excess over chance, the best jumps' gain and their residual.
 GAIN, LENGTH, EXCESS, JUMP, JUMPING = range(5)
+# The table and count of a factor in which only jumps are sought.
+_NO_FUNCTIONS = np.zeros((1, 1, BINS), np.float32)
+_NONE_TAKEN = np.zeros(1, np.int64)
 
 
 class Curves:
@@ -57,7 +60,7 @@ class Curves:
         proposals, excesses = [], {}
         for f, (gain, length, excess, jump, t) in enumerate(found.tolist()):
             if jump > entry + JUMP_ENTRY:
-                own = [step for step in steps[f].tolist() if step[0]]
+                own = [step for step in steps[f, int(t)].tolist() if step[0]]
                 rough = len(own) + len(self._cuts[f, None]) > PLAIN_JUMPS
                 take = partial(self._take_jumps, f, None, own, unit[int(t)])
                 proposals.append(Proposal(jump, (f,), rough, take))
@@ -79,8 +82,14 @@ class Curves:
             if self.factors[f].scalar and self.factors[g].scalar:
                 tilted = residuals.scaled[0] * self.factors[g].leading[0]
                 tilted *= sqrt(len(tilted))
-                sums, steps = _by_bin(self._bins[f], tilted), np.zeros((MOST_STEPS, 2), np.int64)
-                jump = choose_steps(sums, self._tables[f, :0], residuals.caution, steps)[0]
+                found, steps = _scan(
+                    self._bins[f : f + 1],
+                    _NO_FUNCTIONS,
+                    _NONE_TAKEN,
+                    tilted[None],
+                    residuals.caution,
+                )
+                jump, steps = found[0, JUMP], steps[0, 0]
                 if jump > SLOPE_SHARE * pair.gain + SLOPE_ENTRY and not steps[2, 0]:
                     take = partial(self._take_jumps, f, g, steps[:1].tolist(), tilted)
                     proposals.append(Proposal(jump, (f, g), True, take))
@@ -116,57 +125,51 @@ class Curves:
         return np.concatenate([self.take_functions(f, each) for f in chosen])
 
 
-@compiled
-def _by_bin(bins: Bins, residual: Floats) -> Floats:
-    sums = np.zeros((BINS, 4))
-    for a in range(len(bins)):
-        b, value = bins[a], residual[a]
-        sums[b, TOTAL] += value
-        sums[b, SQUARES] += value * value
-        sums[b, ROWS] += 1.0
-    return sums
-
-
-@compiled
 def _scan(
     bins: Bins, tables: Singles, counts: Ints, residuals: Floats, caution: float
 ) -> tuple[Floats, Ints]:
     """Score each factor's further functions and its jumps, all from the residuals' sums by bin.
 
-    Return a row of results for each factor, and its steps as ``choose_steps`` gives them.
+    Return a row of results for each factor, and by factor and residual what ``choose_steps`` gave.
     """
-    found, steps = (
-        np.zeros((len(bins), JUMPING + 1)),
-        np.zeros((len(bins), MOST_STEPS, 2), np.int64),
-    )
-    scores, ones = np.zeros((1, FUNCTIONS)), np.ones(FUNCTIONS)
-    zero = tables.dtype.type(0)
-    totals, squares = np.empty(BINS, np.float32), np.empty(BINS, np.float32)
+    steps = np.zeros((len(bins), len(residuals), MOST_STEPS, 2), np.int64)
+    return _scan_into(bins, tables, counts, residuals, caution, steps), steps
+
+
+@compiled
+def _scan_into(
+    bins: Bins, tables: Singles, counts: Ints, residuals: Floats, caution: float, steps: Ints
+) -> Floats:
+    found, work = np.zeros((len(bins), JUMPING + 1)), np.zeros((2, BINS), np.float32)
     for f in range(len(bins)):
-        size = FUNCTIONS - counts[f]
-        for t in range(len(residuals) if size > 0 else 0):
-            sums = _by_bin(bins[f], residuals[t])
-            for b in range(BINS):
-                totals[b], squares[b] = sums[b, TOTAL], sums[b, SQUARES]
+        size = max(tables.shape[1] - counts[f], 0)
+        scores, ones = np.zeros((1, size)), np.zeros(size)
+        for t in range(len(residuals) if size else 0):
+            sums = np.zeros((BINS, 4))
+            for a in range(bins.shape[1]):
+                place, value = bins[f, a], residuals[t, a]
+                sums[place, TOTAL] += value
+                sums[place, SQUARES] += value * value
+                sums[place, ROWS] += 1.0
+            for b in range(BINS):  # Single precision is twice as fast, and enough for a scan.
+                work[TOTAL, b], work[SQUARES, b] = sums[b, TOTAL], sums[b, SQUARES]
             profit = smooth = 0.0
             for j in range(size):
-                score, noise = zero, zero
+                score = noise = np.float32(0)
                 for b in range(BINS):
-                    value = tables[f, counts[f] + j, b]
-                    score, noise = score + value * totals[b], noise + value * value * squares[b]
+                    function = tables[f, counts[f] + j, b]
+                    score += function * work[TOTAL, b]
+                    noise += function * function * work[SQUARES, b]
                 squared, variance = float(score * score), float(noise) * SANDWICH_SHARE * caution
-                scores[0, j] = squared / (variance if variance > 1 else 1.0)
+                scores[0, j], ones[j] = squared / (variance if variance > 1 else 1.0), 1.0
                 profit += squared - FUNCTION_PRICE
                 smooth = max(smooth, profit)
                 if t == 0 and j < POOLED_FUNCTIONS and noise > 0:
                     found[f, EXCESS] += scores[0, j] - 1
-            gain, length = best_run(scores, ones[:size])
+            gain, length = best_run(scores, ones)
             if gain > found[f, GAIN]:
                 found[f, GAIN], found[f, LENGTH] = gain, length
-            own = np.zeros((MOST_STEPS, 2), np.int64)
-            jump, plain = choose_steps(sums, tables[f, : counts[f]], caution, own)
+            jump, plain = choose_steps(sums, tables[f, : counts[f]], caution, steps[f, t])
             if jump > found[f, JUMP] and plain > smooth:
                 found[f, JUMP], found[f, JUMPING] = jump, t
-                for k in range(MOST_STEPS):
-                    steps[f, k, 0], steps[f, k, 1] = own[k, 0], own[k, 1]
-    return found, steps
+    return found

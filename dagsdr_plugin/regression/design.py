@@ -7,9 +7,9 @@ import numpy as np
 from ..arrays import Floats
 from ..numerics.algebra import (
     accumulate,
+    column_squares,
     combinations_of,
     cross,
-    less_squares,
     recombine,
     whiten,
     whitener,
@@ -83,7 +83,7 @@ class Design:
             new = whiten(new, self._project_out(new))
         self.added = self._storage[: start + len(new)]
         self.size, self.room = self.size + len(new), self.room - len(new)
-        self.freedom = less_squares(self.freedom.copy(), new)
+        self.freedom = self.freedom - column_squares(new)
 
     def fit(self, responses: Floats) -> Fit:
         """Regress responses on the terms. They are overwritten with their residuals."""
@@ -100,7 +100,8 @@ class Design:
         """Return the functions that have these coordinates."""
         core = self.given.core
         out = combinations_of(core, coordinates[:, : len(core)].copy())
-        accumulate(out, coordinates[:, len(core) :].copy(), self.added, True, 1.0)
+        if len(self.added):
+            accumulate(out, coordinates[:, len(core) :].copy(), self.added, True, 1.0)
         return out
 
     def _project_out(self, rows: Floats) -> Floats:

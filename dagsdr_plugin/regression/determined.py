@@ -21,6 +21,10 @@ FINE_UNIT = 0.03
 STEPS_PER_TURN = 25
 # A look-up table is believed once so many rows, off the commonest value, repeat an entry.
 REPEATS = 20
+# Keys are hashed by multiplication, with 2^32 over the golden ratio (Knuth 1998, section 6.4).
+HASH_FACTOR = 2654435769
+HASH_BITS = 32
+HASH_MASK = 2**HASH_BITS - 1
 
 
 def is_function_of(column: Column, given: Sequence[Column]) -> bool:
@@ -31,11 +35,8 @@ def is_function_of(column: Column, given: Sequence[Column]) -> bool:
     if 2 * column.n_levels > n:
         return False
     keys = sorted((c for c in given if 2 * c.n_levels <= n), key=lambda c: c.n_levels)
-    if not keys:
-        return False
-    levels = np.array([key.level for key in keys])
-    most = _most_repeats(levels, column.level, int((column.below[1:] - column.below[:-1]).argmax()))
-    return most >= max(REPEATS, n * (1 - column.largest_share) / 2)
+    least = max(REPEATS, n * (1 - column.largest_share) / 2)
+    return bool(keys) and _most_repeats(column, keys) >= least
 
 
 def is_rounding_error(column: Column, residual: Floats, freedom: int, rough: bool) -> bool:
@@ -57,7 +58,7 @@ def _traces_a_curve(level: Ints, other: Ints, other_levels: int) -> bool:
 
     Noise turns at two steps in three, wherever it is larger than the curve's steps.
     """
-    path = np.zeros(other_levels, np.int32)
+    path = np.zeros(other_levels)
     for a in range(len(level)):
         place = np.uint32(other[a])
         if other_levels < len(level) and path[place] and path[place] != level[a] + 1:
@@ -71,40 +72,42 @@ def _traces_a_curve(level: Ints, other: Ints, other_levels: int) -> bool:
     return turns * STEPS_PER_TURN <= steps and (steps >= REPEATS or steps == other_levels - 1)
 
 
-@compiled
-def _most_repeats(keys: Ints, level: Ints, commonest: int) -> int:
-    """Return ``_repeats`` for the fewest and first of the keys that fix the level.
+def _most_repeats(column: Column, keys: list[Column]) -> int:
+    """Return ``_repeats`` for the fewest and first of the keys that fix the column.
 
     Keys that a look-up table does not need hide its repeats.
     """
-    used, most, count = np.zeros(len(keys), np.bool_), -1, 0
-    while most < 0 and count < len(keys):
-        used[count], count = True, count + 1
-        most = _repeats(keys, used, level, commonest)
-    for j in range(count - 2 if most >= 0 else -1, -1, -1):
-        used[j] = False
-        fewer = _repeats(keys, used, level, commonest)
-        used[j], most = fewer < 0, max(most, fewer)
+    levels, commonest = np.array([key.level for key in keys]), int(np.diff(column.below).argmax())
+    used, most = np.zeros(len(keys), bool), -1
+    for count in range(len(keys)):
+        used[count] = True
+        if (most := _repeats(levels, used, column.level, commonest)) >= 0:
+            for j in reversed(range(count)):
+                used[j] = False
+                fewer = _repeats(levels, used, column.level, commonest)
+                used[j], most = fewer < 0, max(most, fewer)
+            break
     return most
 
 
 @compiled
 def _repeats(keys: Ints, used: Bools, level: Ints, commonest: int) -> int:
     """Count the rows off the commonest level that repeat a key; -1 if a key has two levels."""
-    size = np.uint64(2 ** int(np.log2(3 * len(level))))
-    hashes, levels, count = np.zeros(size, np.uint64), np.empty(size, np.int32), 0
+    # A hash table with open addressing. A slot holds one more than the first row that had its key.
+    slots, count = np.zeros(2 * len(level)), 0
     for a in range(len(level)):
-        key = np.uint64(1)
+        hashed = 0
         for j in range(len(keys)):
-            if used[j]:
-                key = (key + np.uint64(keys[j, a])) * np.uint64(0x9E3779B97F4A7C15)
-                key ^= key >> np.uint64(32)
-        slot = key & size - np.uint64(1)
-        while hashes[slot] and hashes[slot] != key:
-            slot = slot + np.uint64(1) & size - np.uint64(1)
-        if not hashes[slot]:
-            hashes[slot], levels[slot] = key, level[a]
-        elif levels[slot] != level[a]:
+            hashed = (hashed + used[j] * keys[j, a]) * HASH_FACTOR & HASH_MASK
+        slot, first, same = hashed * len(slots) >> HASH_BITS, 0, False
+        while slots[slot] and not same:
+            first, same = int(slots[slot]) - 1, True
+            for j in range(len(keys)):
+                same &= not used[j] or keys[j, a] == keys[j, first]
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        if not same:
+            slots[slot] = a + 1
+        elif level[first] != level[a]:
             return -1
         else:
             count += level[a] != commonest

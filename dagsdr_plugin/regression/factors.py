@@ -5,6 +5,7 @@ A numeric factor's *functions* are its value, its square, and then Chebyshev pol
 a skewed column is resolved as well as a symmetric one. Unlike the scores it has no noise.
 """
 
+from math import pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ..arrays import Floats, Singles
-from ..numerics.algebra import CHUNK, whiten
+from ..numerics.algebra import whiten
 from ..numerics.jit import compiled
+from ..numerics.kernels import features_of, kernel_features
 from ..numerics.sorting import values_at
 from .columns import MAX_PRODUCT_LEVELS, Column
 
@@ -65,12 +67,11 @@ class Factor(NamedTuple):
     def functions(self, start: int, stop: int) -> Floats:
         """Return a scalar factor's functions from ``start`` to before ``stop``."""
         known = self.leading[start:stop]
-        if (count := min(stop, self.size) - start) <= len(known):
+        if (stop := min(stop, self.size)) - start <= len(known):
             return known
-        out = np.empty((count, len(self.places)))
-        out[: len(known)] = known
-        _chebyshev(self.warped, start + len(known) - 1, out[len(known) :])
-        return out
+        # After the value and its square, function j is the polynomial of degree j - 1.
+        further = features_of(self.warped, 0.0, stop - 2)[max(start + len(known) - 2, 0) :]
+        return np.concatenate([known, further])
 
 
 def column_factor(column: Column) -> Factor:
@@ -93,12 +94,13 @@ def column_factor(column: Column) -> Factor:
 
 
 def derived_factor(values: Floats, leading: int) -> Factor:
-    """Return the factor of a combination of columns, overwriting its values.
+    """Return the factor of a combination of columns.
 
     They are near enough to normal to stand in for normal scores, which saves sorting them.
     """
-    _as_scores(values)
-    return _scalar_factor(values, values, _STANDARD_KNOTS, FUNCTIONS, leading)
+    scores = values - values.mean()
+    scores /= np.abs(scores).mean() * sqrt(pi / 2) + 1e-300  # The same as a standard normal's.
+    return _scalar_factor(scores, scores, _STANDARD_KNOTS, FUNCTIONS, leading)
 
 
 def _scalar_factor(
@@ -106,111 +108,59 @@ def _scalar_factor(
 ) -> Factor:
     n = len(values)
     size = min(most, FUNCTIONS, max(n // ROWS_PER_FUNCTION, LEADING))
-    warped, rows = np.empty(n), np.empty((min(size, leading) + 1, n))
-    _warp(values, knots, warped)
-    places, bins = places_of(scores)
-    table, roots = _first_functions(values, warped, bins, size, rows)
-    rows, table = whiten(rows), whiten(table)
-    size = max(len(rows), len(table)) - 1
-    return Factor(rows[1:], warped, places, bins, _per_row(table, roots), size, scalar=True)
+    rows, (places, bins) = np.empty((max(min(size, leading) + 1, 3), n)), places_of(scores)
+    warped, by_bin = np.empty(n), np.zeros((max(size + 1, 4), BINS))
+    _warp(values, knots, bins, warped, rows, by_bin)
+    rows = whiten(_with_polynomials(rows, warped)[: min(size, leading) + 1])
+    # The same functions of the bins' means. Each bin is weighted by the root of its number of rows.
+    roots = np.sqrt(by_bin[0])
+    by_bin[:4] /= np.maximum(by_bin[0], 1.0)
+    by_bin = whiten(_with_polynomials(by_bin, by_bin[3].copy())[: size + 1] * roots)
+    table = np.zeros((FUNCTIONS, BINS), np.float32)
+    np.divide(by_bin[1:], np.maximum(roots, 1.0), out=table[: len(by_bin) - 1])
+    return Factor(rows[1:], warped, places, bins, table, max(len(rows), len(by_bin)) - 1, True)
+
+
+def _with_polynomials(rows: Floats, warped: Floats) -> Floats:
+    """Fill the rows after the constant, the value and its square with Chebyshev polynomials."""
+    if len(rows) > 3:
+        kernel_features(warped, 0.0, rows[3:])
+    return rows
 
 
 @compiled
-def _as_scores(values: Floats) -> None:
-    """Centre values, and give them the mean absolute deviation of a standard normal."""
-    n, mean, spread = len(values), 0.0, 1e-300
-    for a in range(n):
-        mean += values[a] / n
-    for a in range(n):
-        spread += abs(values[a] - mean) * (np.sqrt(np.pi / 2) / n)
-    for a in range(n):
-        values[a] = (values[a] - mean) / spread
+def _warp(
+    values: Floats, knots: Floats, bins: Bins, warped: Floats, rows: Floats, sums: Floats
+) -> None:
+    """Set ``warped`` to the sum of sigmoids at the inner knots, stretched to run from -1 to 1.
 
-
-@compiled
-def _warp(values: Floats, knots: Floats, out: Floats) -> None:
-    low = high = values[0]
-    for a in range(len(out)):
-        low, high, out[a] = min(low, values[a]), max(high, values[a]), 0.0
-    first = last = 0.0
+    The first ``rows`` get the constant, the values and their squares. Those, and then the warped
+    values, are added to ``sums`` by bin.
+    """
     for k in range(1, len(knots) - 1):
-        centre, scale = knots[k], 1 / max(WARP_WIDTH * (knots[k + 1] - knots[k - 1]), 1e-100)
-        for a in range(len(out)):
-            out[a] += _sigmoid((values[a] - centre) * scale)
-        first += _sigmoid((low - centre) * scale)
-        last += _sigmoid((high - centre) * scale)
-    for a in range(len(out)):
+        centre, width = knots[k], max(WARP_WIDTH * (knots[k + 1] - knots[k - 1]), 1e-100)
+        for a in range(len(values)):
+            v = values[a] - centre
+            warped[a] = v / sqrt(width * width + v * v) + (warped[a] if k > 1 else 0.0)
+    least = most = warped[0]
+    for a in range(len(values)):
+        least, most = min(least, warped[a]), max(most, warped[a])
+    for a in range(len(values)):
+        s, v, b = (2 * warped[a] - least - most) / (most - least + 1e-300), values[a], bins[a]
         # Chebyshev polynomials crowd their turns at the ends, where rows are few. This undoes it.
-        s = (2 * out[a] - first - last) / (last - first + 1e-300)
-        out[a] = s * (3 - s * s) / 2
+        warped[a] = s * (3 - s * s) / 2
+        rows[0, a], rows[1, a], rows[2, a] = 1.0, v, v * v
+        sums[0, b] += 1.0
+        sums[1, b] += v
+        sums[2, b] += v * v
+        sums[3, b] += warped[a]
 
 
-@compiled
-def _sigmoid(v: float) -> float:
-    return v / np.sqrt(1 + v * v)  # type: ignore[no-any-return]
-
-
-@compiled
 def places_of(scores: Floats) -> tuple[Places, Bins]:
     """Return the places of normal scores, and their bins."""
-    places, bins = np.empty(len(scores), np.int16), np.empty(len(scores), np.uint8)
-    for a in range(len(scores)):
-        place = np.rint(_sigmoid(scores[a] / PLACE_BANDWIDTH) * LAST_PLACE)
-        places[a] = np.int32(place)
-        bins[a] = np.int32((place + LAST_PLACE + 0.5) * (BINS / (2 * LAST_PLACE + 1)))
-    return places, bins
-
-
-@compiled
-def _chebyshev(t: Floats, first: int, out: Floats) -> None:
-    """Fill ``out`` with the Chebyshev polynomials of t from degree ``first`` on."""
-    before, last = np.empty(CHUNK), np.empty(CHUNK)
-    for start in range(0, len(t) if len(out) else 0, CHUNK):
-        shift, width = np.uint64(start), np.uint64(min(CHUNK, len(t) - start))
-        for a in range(width):
-            before[a], last[a] = t[shift + a], 1.0
-        for degree in range(1, first + len(out)):
-            row = out[max(degree - first, 0)]
-            for a in range(width):
-                value = 2 * t[shift + a] * last[a] - before[a]
-                before[a], last[a], row[shift + a] = last[a], value, value
-
-
-@compiled
-def _first_functions(
-    values: Floats, warped: Floats, bins: Bins, size: int, rows: Floats
-) -> tuple[Floats, Floats]:
-    """Fill ``rows`` with the constant and the first functions, and tabulate ``size`` by bin.
-
-    Return the table, with each bin times the root of its number of rows, and those roots.
-    """
-    n, sums = len(values), np.zeros((BINS, 4))
-    for a in range(n):
-        rows[0, a], rows[1, a] = 1.0, values[a]
-    for a in range(n if len(rows) > 2 else 0):
-        rows[2, a] = values[a] * values[a]
-    _chebyshev(warped, 1, rows[3:])
-    for a in range(n):
-        b, v, t = bins[a], values[a], warped[a]
-        sums[b, 0], sums[b, 1] = sums[b, 0] + 1, sums[b, 1] + v
-        sums[b, 2], sums[b, 3] = sums[b, 2] + v * v, sums[b, 3] + t
-    table, nodes, roots = np.empty((max(size + 1, 3), BINS)), np.empty(BINS), np.empty(BINS)
-    for b in range(BINS):
-        count = max(sums[b, 0], 1.0)
-        table[0, b], table[1, b], table[2, b] = 1.0, sums[b, 1] / count, sums[b, 2] / count
-        nodes[b], roots[b] = sums[b, 3] / count, np.sqrt(sums[b, 0])
-    _chebyshev(nodes, 1, table[3:])
-    for j in range(len(table)):
-        for b in range(BINS):
-            table[j, b] *= roots[b]
-    return table[: size + 1], roots
-
-
-@compiled
-def _per_row(table: Floats, roots: Floats) -> Singles:
-    """Return a ``Factor``'s table, from one that has the constant and is weighted by ``roots``."""
-    out = np.zeros((FUNCTIONS, BINS), np.float32)
-    for j in range(len(table) - 1):
-        for b in range(BINS):
-            out[j, b] = table[j + 1, b] / max(roots[b], 1.0)
-    return out
+    work = features_of(scores, PLACE_BANDWIDTH, 1)[0]
+    work *= LAST_PLACE
+    places = np.rint(work, out=work).astype(np.int16)
+    work += LAST_PLACE + 0.5
+    work *= BINS / (2 * LAST_PLACE + 1)
+    return places, work.astype(np.uint8)

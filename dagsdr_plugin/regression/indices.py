@@ -13,8 +13,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..numerics.algebra import cross, eigenpairs, solve, whiten
-from ..numerics.jit import compiled
-from ..numerics.kernels import kernel_features
+from ..numerics.kernels import features_of, kernel_features
 
 # The kernel features of which the link g is made.
 LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
@@ -22,6 +21,9 @@ LINK_FEATURES, LINK_BANDWIDTH = 8, 2.0
 NEWTON_STEPS = 5
 # The search uses about this many times sqrt(n) rows. The last step, on them all, is the design's.
 SAMPLE = 20
+
+# Turns the weights of the Chebyshev polynomials 1, 2, ... into their derivative's, on 0, 1, ...
+_DERIVATIVE = np.polynomial.chebyshev.chebder(np.eye(LINK_FEATURES + 1))[:, 1:]
 
 
 class Index(NamedTuple):
@@ -95,24 +97,15 @@ def _lottery(residual: Floats, share: float) -> Ints:
     return np.flatnonzero(digits - np.floor(digits) < share)
 
 
-@compiled
 def _derivatives(linear: Floats, direction: Floats, weights: Floats, out: Floats) -> None:
     """Fill ``out`` with g'(w'z) times the part of each column that is orthogonal to the index.
 
-    The link's features are Chebyshev polynomials T_j(t), and T_j' = j U_(j-1).
+    The link's features are Chebyshev polynomials of t = v / sqrt(b^2 + v^2), for the index v and
+    the bandwidth b, and dt / dv = (1 - t^2)^(3/2) / b.
     """
-    size, n = linear.shape
-    index, slope = np.zeros(n), np.empty(n)
-    for j in range(size):
-        for a in range(n):
-            index[a] += direction[j] * linear[j, a]
-    for a in range(n):
-        inverse = 1 / np.sqrt(LINK_BANDWIDTH**2 + index[a] * index[a])
-        before, last, total = 0.0, 1.0, 0.0
-        for j in range(LINK_FEATURES):
-            total += (j + 1) * weights[j] * last
-            before, last = last, 2 * index[a] * inverse * last - before
-        slope[a] = total * LINK_BANDWIDTH**2 * inverse * inverse * inverse
-    for j in range(size):
-        for a in range(n):
-            out[j, a] = (linear[j, a] - direction[j] * index[a]) * slope[a]
+    index, coefficients = direction.dot(linear), _DERIVATIVE.dot(weights)
+    polynomials = features_of(index, LINK_BANDWIDTH, LINK_FEATURES - 1)
+    rest = 1 - polynomials[0] * polynomials[0]
+    slope = coefficients[0] + coefficients[1:].dot(polynomials)
+    slope *= rest * np.sqrt(rest) / LINK_BANDWIDTH
+    np.multiply(linear - direction[:, None] * index, slope, out=out)

@@ -4,6 +4,8 @@ A *step* is 0 before some bin and 1 from it on. Steps are chosen by forward sele
 residual's sums by bin, and only those that a design takes are placed exactly.
 """
 
+from math import ceil, sqrt
+
 import numpy as np
 
 from ..arrays import Floats, Ints, Singles
@@ -35,11 +37,11 @@ def choose_steps(sums: Floats, known: Singles, caution: float, out: Ints) -> tup
     below, lasts, noises = _edges(sums, caution)
     total, n = below[TOTAL, BINS], below[ROWS, BINS]
     # For each step: s'r, |s - Ps|^2, and its products with the orthonormal functions of P.
-    scores, lengths = np.empty(BINS), np.empty(BINS)
-    overlaps = np.empty((1 + len(known) + MOST_STEPS, BINS))
+    scores, lengths = np.zeros(BINS), np.zeros(BINS)
+    overlaps = np.zeros((1 + len(known) + MOST_STEPS, BINS))
     for b in range(BINS):
         above = n - below[ROWS, b]
-        scores[b], overlaps[0, b] = total * (1 - above / n) - below[TOTAL, b], above / np.sqrt(n)
+        scores[b], overlaps[0, b] = total * (1 - above / n) - below[TOTAL, b], above / sqrt(n)
         lengths[b] = above - above * above / n + 0.5  # Half a row keeps rounding from scoring.
     for j in range(len(known)):
         overlap = 0.0
@@ -54,10 +56,10 @@ def choose_steps(sums: Floats, known: Singles, caution: float, out: Ints) -> tup
                 best, first = scores[b] ** 2 / (lengths[b] * noises[b]), b
         if not first:
             break
-        out[k, 0], out[k, 1] = first, lasts[first]
+        out[k, 0], out[k, 1] = first, int(lasts[first])
         gain += max(best - STEP_PRICE, 0.0)
         plain += max(best * noises[first] - STEP_PRICE, 0.0)
-        new, scale = 1 + len(known) + k, 1 / np.sqrt(lengths[first])
+        new, scale = 1 + len(known) + k, 1 / sqrt(lengths[first])
         for b in range(BINS):
             overlaps[new, b] = (n - below[ROWS, max(b, first)]) * scale
         for j in range(new):
@@ -74,12 +76,12 @@ def choose_steps(sums: Floats, known: Singles, caution: float, out: Ints) -> tup
 
 
 @compiled
-def _edges(sums: Floats, caution: float) -> tuple[Floats, Ints, Floats]:
+def _edges(sums: Floats, caution: float) -> tuple[Floats, Floats, Floats]:
     """Return for each bin the sums below it, the next bin that has rows, and the variance there.
 
     Across empty bins all steps are the same, so all but the first get an infinite variance.
     """
-    below, lasts, noises = np.empty((3, BINS + 1)), np.empty(BINS, np.int64), np.empty(BINS)
+    below, lasts, noises = np.zeros((3, BINS + 1)), np.zeros(BINS), np.zeros(BINS)
     total = squares = n = 0.0
     for b in range(BINS):
         below[TOTAL, b], below[SQUARES, b], below[ROWS, b] = total, squares, n
@@ -98,23 +100,18 @@ def _edges(sums: Floats, caution: float) -> tuple[Floats, Ints, Floats]:
     return below, lasts, noises
 
 
-@compiled
 def place_jump(places: Places, residual: Floats, first: int, last: int) -> int:
     """Return the place, near a step's first and last bin, after which the mean differs most."""
     unit = (2 * LAST_PLACE + 1) / BINS
-    low = int(np.ceil((first - REACH) * unit - 0.5)) - LAST_PLACE
-    width = int(np.ceil((last + REACH) * unit - 0.5)) - LAST_PLACE - low
-    sums, rows, total, inside = np.zeros(width), np.zeros(width, np.int32), 0.0, 0.0
-    for a in range(len(places)):
-        k = np.uint64(places[a] - low)
-        if k < np.uint64(width):
-            sums[k], rows[k] = sums[k] + residual[a], rows[k] + 1
-            total, inside = total + residual[a], inside + 1
-    left, under, best, cut = 0.0, 0.0, -1.0, 0
-    for j in range(width):
-        if rows[j]:
-            left, under = left + sums[j], under + rows[j]
-            score = (left - under * total / inside) ** 2 / (under * (inside - under))
-            if under < inside and score > best:
-                best, cut = score, low + j
-    return cut
+    low = ceil((first - REACH) * unit - 0.5) - LAST_PLACE
+    high = ceil((last + REACH) * unit - 0.5) - LAST_PLACE
+    low, high = max(low, -LAST_PLACE), min(high - 1, LAST_PLACE)
+    near = ((places >= low) & (places <= high)).nonzero()[0]
+    offsets = places.take(near).astype(np.intp) - low
+    rows = np.bincount(offsets)
+    if len(cuts := rows.nonzero()[0]) < 2:
+        return 0
+    sums, rows = np.bincount(offsets, residual.take(near))[cuts].cumsum(), rows[cuts].cumsum()
+    under = rows[:-1]
+    scores = (sums[:-1] - under * (sums[-1] / rows[-1])) ** 2 / (under * (rows[-1] - under))
+    return low + int(cuts[scores.argmax()])

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ..arrays import Floats
+from ..numerics.algebra import accumulate, cross
 from .design import Design
 
 # The fine fit is made if the coarse one's F statistic is so many standard deviations above chance.
@@ -47,18 +48,18 @@ def remove_kernel_fit(residuals: Floats, design: Design) -> float:
     if terms is None or _excess(terms, residuals[0], left) < NEEDED_Z:
         return 0.0
     terms = _whitened(design, fine) or terms
-    weights = residuals @ terms.values.T @ terms.root.T @ terms.root
-    residuals -= weights @ terms.values
+    weights = cross(residuals, terms.values) @ terms.root.T @ terms.root
+    accumulate(residuals, weights, terms.values, True, -1.0)
     residuals += design.fitted(weights @ terms.on_design)
     return terms.freedom / left
 
 
 def _whitened(design: Design, count: int) -> _Whitened | None:
     """Return the kernel terms at so many landmarks, or None if the design already holds them."""
-    kernel, ridge = design.given.kernel_terms(count), RIDGE * design.n
+    kernel, ridge = design.given.landmarks.first(count), RIDGE * design.n
     if not len(kernel.values):
         return None
-    on_added = kernel.values @ design.added.T
+    on_added = cross(kernel.values, design.added)
     gram = kernel.gram - on_added @ on_added.T + ridge * np.eye(len(on_added))
     factor, failed = dpotrf(gram, lower=True)
     root = dtrtri(factor, lower=True)[0]

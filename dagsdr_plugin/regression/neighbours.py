@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import Floats, Ints, Singles
-from ..numerics.algebra import accumulate
 from ..numerics.jit import compiled
 from .factors import Places
 from .trees import CELL, EAGER, WARY, grow_tree
@@ -18,6 +17,8 @@ ISOLATED = 1.0
 COARSE = 40
 # A squared distance beyond all others.
 FAR = 2.0**30
+# The number of a row's neighbours.
+NEIGHBOURS = 6
 
 
 def centre_on_neighbours(features: Floats, points: Places, weights: Floats, eager: bool) -> Floats:
@@ -28,85 +29,84 @@ def centre_on_neighbours(features: Floats, points: Places, weights: Floats, eage
     if a misfit is known to be left. The features and the points are overwritten.
     """
     order, edges = grow_tree(points, weights, features[0], *(EAGER if eager else WARY))
-    return _centre(features, points, weights, order, edges, ISOLATED)
+    by_cell = features.take(order, axis=1)
+    squared_reach, found = _centre(by_cell, points, weights / COARSE, edges)
+    # The rows of a cell without neighbours coincide, or stand apart from many that do.
+    if (alike := found == 0).any():
+        sizes = np.diff(edges)
+        means = np.add.reduceat(by_cell, edges[:-1], axis=1) / sizes
+        by_cell -= means.repeat(sizes, axis=1) * alike
+        found[alike] = sizes.repeat(sizes)[alike] - 1
+    reach = np.sqrt(squared_reach)
+    usual = ISOLATED * reach.sum() / len(reach) + 1e-300
+    by_cell *= usual / np.maximum(reach, usual)
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
+    by_cell.take(back, axis=1, out=features, mode="clip")  # That mode spares a buffer.
+    return np.asarray((np.where(reach > 0, OVERLAP, 1.0) / (found + 1)).take(back))
 
 
 @compiled
-def _centre(
-    features: Floats, points: Places, weights: Floats, order: Ints, edges: Ints, isolated: float
-) -> Floats:
-    count, n = features.shape
-    spare, reach, leverages = np.empty(n), np.zeros(n), np.empty(n)
-    for t in range(count):  # Each cell's rows are put together, and put back at the end.
-        for a in range(n):
-            spare[a] = features[t, np.uint64(order[a])]
-        for a in range(n):
-            features[t, a] = spare[a]
-    placed, gaps = np.zeros((len(points), CELL), np.float32), np.empty((CELL, CELL), np.float32)
-    near, sums, found = np.empty((CELL, CELL)), np.empty((count, CELL)), np.empty(CELL)
+def _centre(features: Floats, points: Places, scales: Floats, edges: Ints) -> Floats:
+    """Centre rows that are sorted by cell, but for cells of under 3 rows or over ``CELL``.
+
+    Return each row's squared distance from its last neighbour, and its number of neighbours.
+    """
+    out, near, sums = np.zeros((2, points.shape[1])), np.zeros((CELL, CELL)), np.zeros(CELL)
+    own, gaps = np.zeros((len(points), CELL), np.float32), np.zeros((CELL, CELL), np.float32)
+    least = np.zeros((NEIGHBOURS, CELL), np.float32)
     for cell in range(1, len(edges)):
         start, size = np.uint64(edges[cell - 1]), np.uint64(edges[cell] - edges[cell - 1])
-        if not 2 < size <= CELL:  # Its rows coincide, or stand apart from many that do.
-            for t in range(count):
-                total = 0.0
-                for a in range(start, start + size):
-                    total += features[t, a]
-                for a in range(start, start + size):
-                    features[t, a] -= total / size
-            for a in range(start, start + size):
-                leverages[order[a]] = 1 / size
+        if not 2 < size <= CELL:
             continue
         for f in range(len(points)):
             for a in range(size):
-                placed[f, a] = np.rint(points[f, start + a] * (weights[f] / COARSE))
-        radii = _radii(placed, size, gaps)
+                own[f, a] = np.rint(points[f, start + a] * scales[f])
+        last = _nearest(own, edges[cell] - edges[cell - 1], gaps, least)
         for a in range(CELL):
-            found[a] = 0.0
+            sums[a] = 0.0
         for b in range(size):
             for a in range(CELL):
-                near[b, a] = gaps[b, a] <= radii[a]
-                found[a] += near[b, a]
-        accumulate(sums, features[:, start : start + size], near[:size], False, 1.0)
-        for t in range(count):
-            for a in range(size):
-                features[t, start + a] -= sums[t, a] / found[a]
+                near[b, a] = gaps[b, a] <= least[last, a]
+                sums[a] += near[b, a]
         for a in range(size):
-            reach[start + a] = np.sqrt(radii[a])
-            leverages[order[start + a]] = (OVERLAP if radii[a] else 1.0) / (found[a] + 1)
-    usual = 1e-300
-    for a in range(n):
-        usual += reach[a] * (isolated / n)
-    for t in range(count):
-        for a in range(n):
-            spare[a] = features[t, a] * (usual / max(reach[a], usual))
-        for a in range(n):
-            features[t, np.uint64(order[a])] = spare[a]
-    return leverages
+            out[0, start + a], out[1, start + a] = least[last, a], sums[a]
+        for t in range(len(features)):
+            for a in range(CELL):
+                sums[a] = 0.0
+            for b in range(size):
+                value = features[t, start + b]
+                for a in range(CELL):
+                    sums[a] += value * near[b, a]
+            for a in range(size):
+                features[t, start + a] -= sums[a] / out[1, start + a]
+    return out
 
 
 @compiled
-def _radii(placed: Singles, size: np.uint64, gaps: Singles) -> Singles:
-    """Fill in a cell's squared distances, and return that of each row's sixth nearest other row.
+def _nearest(own: Singles, size: int, gaps: Singles, least: Singles) -> int:
+    """Fill in a cell's squared distances, and in order each row's ``least`` to other rows.
 
-    All rows as near as that are neighbours, so their order cannot matter. Two others at the same
-    point are enough, as they leave no bias at all.
+    Return the row of ``least`` that has the last neighbour. All rows as near as that one are
+    neighbours, so their order cannot matter. Two others at the same point are enough, as they
+    leave no bias at all.
     """
-    far = np.float32(FAR)
+    for k in range(NEIGHBOURS):
+        for a in range(CELL):
+            least[k, a] = FAR
     for b in range(size):
         for a in range(CELL):
-            gaps[b, a] = 0
-        for f in range(len(placed)):
-            own = placed[f, b]
+            gaps[b, a] = FAR if a == b else 0.0
+        for f in range(len(own)):
+            place = own[f, b]
             for a in range(CELL):
-                gaps[b, a] += (placed[f, a] - own) * (placed[f, a] - own)
-        gaps[b, b] = far
-    least = np.full((6, CELL), far, np.float32)
-    for b in range(size):
+                gaps[b, a] += (own[f, a] - place) * (own[f, a] - place)
         for a in range(CELL):
             gap = gaps[b, a]
-            for k in range(6):
-                least[k, a], gap = min(least[k, a], gap), max(least[k, a], gap)
-    last = min(5, int(np.int64(size)) - 2)
+            for k in range(NEIGHBOURS):
+                kept = least[k, a]
+                least[k, a], gap = (gap, kept) if gap < kept else (kept, gap)
+    last = min(NEIGHBOURS - 1, size - 2)
     for a in range(CELL):
         least[last, a] *= least[1, a] > 0
-    return least[last]  # type: ignore[no-any-return]
+    return last

@@ -6,9 +6,10 @@ from math import comb, log, sqrt
 import numpy as np
 
 from ..arrays import Floats, Ints, Singles
-from ..numerics.algebra import rough_gram
+from ..numerics.algebra import column_squares, rough_gram
 from ..numerics.jit import compiled
 from .conditioning import ConditioningSet
+from .factors import LEADING
 from .scans import ENTRY_GAIN, POOLED_Z, ROUND_SHARE, Proposal, Residuals, best_run
 
 # Products of three columns are scanned up to this many columns.
@@ -32,8 +33,7 @@ class Products:
         if (size := len(given.factors)) < 2:
             return []
         if not len(self._precisions):
-            variances = rough_gram(given.leading, _noise(unit, residuals.caution), True)
-            self._precisions = _precisions(variances, given.starts)
+            self._precisions = _precisions(given, residuals)
         squares = np.square([rough_gram(given.leading, residual, False) for residual in unit])
         squares += 1e-30  # Whether a product is a candidate must not hang on an exact zero.
         squares *= self._precisions
@@ -86,33 +86,25 @@ def triples(given: ConditioningSet, residual: Floats) -> list[Proposal]:
     """Propose the best product of three columns, which no scan of pairs need see."""
     if not 3 <= (size := len(given.linear)) <= TRIPLES_UP_TO:
         return []
-    gain, i, j, k = _scan_triples(given.leading, given.starts[given.scalars], residual)
+    rows = given.starts[given.scalars]
+    gain, i, j, k = _scan_triples(given.leading, rows, residual.astype(np.float32))
     if gain < 2 * ENTRY_GAIN + 2 * log(comb(size, 3)):
         return []
     term = given.linear[i] * given.linear[j] * given.linear[k]
     return [Proposal(gain, (), False, lambda room: term[None])]
 
 
-@compiled
-def _noise(residuals: Floats, caution: float) -> Floats:
-    """Return each row's variance, half from its own square, or noisy corners would buy terms."""
-    out, share = np.full(residuals.shape[1], 0.5), 0.5 * caution / len(residuals)
-    for t in range(len(residuals)):
-        for a in range(len(out)):
-            out[a] += share * residuals[t, a] * residuals[t, a]
-    return out
+def _precisions(given: ConditioningSet, residuals: Residuals) -> Floats:
+    """Invert the variances of the scores of products, where one factor is before the other.
 
-
-@compiled
-def _precisions(variances: Floats, starts: Ints) -> Floats:
-    """Invert the variances of the scores of products, where one factor is before the other."""
-    out = np.zeros(variances.shape)
-    for f in range(len(starts) - 1):
-        for i in range(starts[f], starts[f + 1]):
-            for j in range(starts[f + 1], len(out)):
-                if variances[i, j] > 1e-30:  # Two levels that never meet have no product.
-                    out[i, j] = 1 / variances[i, j]
-    return out
+    Half of a row's variance comes from its own square, or noisy corners would buy terms.
+    """
+    unit = residuals.scaled
+    noise = 0.5 + column_squares(unit) * (0.5 * residuals.caution / len(unit))
+    variances = rough_gram(given.leading, noise, True)
+    # Two levels that never meet have no product.
+    candidates = given.ordered_pairs & (variances > 1e-30)
+    return np.asarray(candidates / np.maximum(variances, 1e-30))
 
 
 @compiled
@@ -125,13 +117,11 @@ def _scan_pairs(
     or 0 if that is no candidate. A product's degree is the larger of its functions'. The other
     values are by how much all candidates' scores exceed chance, and their number.
     """
-    size, top = len(starts) - 1, 0
-    for i in range(len(degrees)):
-        top = max(top, degrees[i])
-    found, n_found, excess, count = np.empty((size * size, 4)), 0, 0.0, 0
+    size = len(starts) - 1
+    found, n_found, excess, count = np.zeros((size * size, 4)), 0, 0.0, 0
     for f in range(size):
         for g in range(f + 1, size):
-            sums, counts = np.zeros((len(squares), top)), np.zeros(top)
+            sums, counts = np.zeros((len(squares), LEADING)), np.zeros(LEADING)
             for i in range(starts[f], starts[f + 1]):
                 for j in range(starts[g], starts[g + 1]):
                     if squares[0, i, j] > 0:
@@ -141,26 +131,24 @@ def _scan_pairs(
                         for t in range(len(squares)):
                             sums[t, degree - 1] += squares[t, i, j]
             gain, last = best_run(sums, counts)
-            row = found[n_found]
-            row[0], row[1], row[2], row[3] = gain, f, g, last
+            found[n_found, 0], found[n_found, 1], found[n_found, 2] = gain, f, g
+            found[n_found, 3] = last
             n_found += gain > entry
     return found[:n_found], excess, count
 
 
 @compiled
-def _scan_triples(leading: Singles, rows: Ints, residual: Floats) -> tuple[float, int, int, int]:
+def _scan_triples(leading: Singles, rows: Ints, residual: Singles) -> tuple[float, int, int, int]:
     """Return the largest squared score of a product of three of the ``rows``, and which three."""
-    best, single = (0.0, 0, 0, 0), np.empty(len(residual), np.float32)
-    for a in range(len(single)):
-        single[a] = residual[a]
+    best = (0.0, 0, 0, 0)
     for i in range(len(rows)):
         for j in range(i):
             for k in range(j):
                 u, v, w = rows[i], rows[j], rows[k]
                 score, length = np.float32(0), np.float32(1e-30)
-                for a in range(len(single)):
+                for a in range(len(residual)):
                     term = leading[u, a] * leading[v, a] * leading[w, a]
-                    score, length = score + term * single[a], length + term * term
+                    score, length = score + term * residual[a], length + term * term
                 if score * score > best[0] * length:
                     best = (np.float64(score * score / length), i, j, k)
     return best

@@ -7,9 +7,8 @@ taken in *runs* from the smoothest on, as in Neyman's smooth test with a data-dr
 """
 
 from collections.abc import Callable
+from math import log
 from typing import NamedTuple
-
-import numpy as np
 
 from ..arrays import Floats
 from ..numerics.jit import compiled
@@ -72,7 +71,7 @@ def best_run(scores: Floats, counts: Floats) -> tuple[float, int]:
             total += scores[t, g]
             terms += counts[g]
             if total > terms + gain:
-                evidence = total - terms - terms * np.log(total / terms) - np.log(terms)
+                evidence = total - terms - terms * log(total / terms) - log(terms)
                 if evidence > gain:
                     gain, take = evidence, g + 1
             if total - TERM_PRICE * terms > profit:

@@ -43,7 +43,7 @@ SPARSE_CAUTION = 1.5
 @compiled
 def _unit_variance(residuals: Floats, coordinates: Floats, freedom: float) -> Floats:
     """Scale each residual to unit variance, leaving out those that are rounding error."""
-    out = np.empty(residuals.shape)
+    out = np.zeros((len(residuals), residuals.shape[1]))
     kept = 0
     for t in range(len(residuals)):
         left = explained = 0.0
@@ -52,7 +52,7 @@ def _unit_variance(residuals: Floats, coordinates: Floats, freedom: float) -> Fl
         for j in range(coordinates.shape[1]):
             explained += coordinates[t, j] * coordinates[t, j]
         if left > EXACT * explained:
-            scale = np.sqrt(freedom / left)
+            scale = sqrt(freedom / left)
             for a in range(residuals.shape[1]):
                 out[kept, a] = residuals[t, a] * scale
             kept += 1

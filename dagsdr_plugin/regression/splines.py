@@ -9,8 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import CHUNK, whitener
-from ..numerics.jit import compiled
+from ..numerics.algebra import whitener
 from ..numerics.sorting import values_at
 from .columns import Column
 
@@ -39,64 +38,32 @@ def _cosines(count: int) -> Floats:
     return np.asarray(np.cos(np.pi * np.outer(frequencies, np.arange(count) + 0.5) / count))
 
 
-@compiled
 def _cubic_splines(
     values: Floats, positions: Floats, level: Ints, coefficients: Floats
 ) -> tuple[Ints, Floats, Floats]:
-    """Return each row's first B-spline and four weights, and the splines' Gram matrix.
+    """Return each row's first B-spline, its four weights, and the splines' Gram matrix.
 
     Rows 1 and 2 of ``coefficients`` receive the exact linear and quadratic functions.
     """
-    count, n = len(positions) - 4, len(level)
-    knots = values_at(values, positions)
-    for k in range(count):
-        u, v, w = knots[k + 1], knots[k + 2], knots[k + 3]
-        coefficients[1, k], coefficients[2, k] = (u + v + w) / 3, (u * v + u * w + v * w) / 3
-    cell_of = np.empty(len(values), np.int32)
-    cell = 0
-    for k in range(len(values)):
-        while cell < count - 4 and values[k] >= knots[cell + 4]:
-            cell += 1
-        cell_of[k] = cell
-    # One over the span of 1, 2 and 3 intervals. The floor guards knots that rounding has merged.
-    over = np.empty((3, count + 1))
-    for j in range(3):
-        for k in range(count + 1):
-            over[j, k] = 1 / max(knots[k + j + 1] - knots[k], 1e-300)
-    cells, weights, gram = np.empty(n, np.int32), np.empty((n, 4)), np.zeros((count, count))
-    for a in range(n):  # In a loop of their own, many look-ups wait for memory at once.
-        cells[a], weights[a, 0] = cell_of[np.uint32(level[a])], values[np.uint32(level[a])]
-    for a in range(n):
-        c, x = np.uint32(cells[a]), weights[a, 0]
-        l1, l2, l3 = x - knots[c + 3], x - knots[c + 2], x - knots[c + 1]
-        r1, r2, r3 = knots[c + 4] - x, knots[c + 5] - x, knots[c + 6] - x
-        share = l1 * over[0, c + 3]  # The Cox-de Boor recursion, unrolled.
-        p, q = (1 - share) * over[1, c + 2], share * over[1, c + 3]
-        u, v = r1 * p * over[2, c + 1], (l2 * p + r2 * q) * over[2, c + 2]
-        w = l1 * q * over[2, c + 3]
-        row = r1 * u, l3 * u + r2 * v, l2 * v + r3 * w, l1 * w
-        for i in range(4):
-            weights[a, i] = row[i]
-            for j in range(i + 1):
-                gram[c + i, c + j] += row[i] * row[j]
-    for i in range(count):
-        for j in range(i):
-            gram[j, i] = gram[i, j]
-    return cells, weights, gram
-
-
-@compiled
-def _evaluate(coefficients: Floats, cells: Ints, weights: Floats, out: Floats) -> None:
-    last = len(coefficients) - 1
-    for start in range(0, len(cells), CHUNK):
-        for i in range(0, last + 1, 2):
-            j = min(i + 1, last)
-            for a in range(np.uint64(start), np.uint64(min(start + CHUNK, len(cells)))):
-                k, first, second = np.uint32(cells[a]), 0.0, 0.0
-                for m in range(4):
-                    first += coefficients[i, k + m] * weights[a, m]
-                    second += coefficients[j, k + m] * weights[a, m]
-                out[i, a], out[j, a] = first, second
+    count, knots = len(positions) - 4, values_at(values, positions)
+    u, v, w = (knots[k : k + count] for k in (1, 2, 3))
+    coefficients[1], coefficients[2] = (u + v + w) / 3, (u * v + u * w + v * w) / 3
+    cells, x = knots[4:count].searchsorted(values, "right").take(level), values.take(level)
+    # The Cox-de Boor recursion, up to degree 3. The floor guards knots that rounding has merged.
+    near = [knots[k:].take(cells) for k in range(1, 7)]
+    weights = np.zeros((4, len(x)))
+    weights[0] = 1.0
+    for degree in (1, 2, 3):
+        for k in reversed(range(degree)):
+            left, right = near[3 + k - degree], near[3 + k]
+            passed = weights[k] * ((x - left) / np.maximum(right - left, 1e-300))
+            weights[k] -= passed
+            weights[k + 1] += passed
+    gram, first = np.zeros((count, count)), np.arange(count - 3)
+    for i in range(4):
+        for j in range(i + 1):
+            gram[first + i, first + j] += np.bincount(cells, weights[i] * weights[j], count - 3)
+    return cells, weights, gram + np.tril(gram, -1).T
 
 
 class Basis:
@@ -113,15 +80,12 @@ class Basis:
         n, levels = len(column.level), column.n_levels
         count = max(4, min(MAX_SPLINES, n // ROWS_PER_SPLINE))
         if column.categorical or levels <= count:
-            # Three spare coefficients let the last level be read like a spline's first of four.
-            coefficients = np.zeros((levels + 2, levels + 3))
-            coefficients[:, :levels] = _cosines(levels)
+            coefficients = _cosines(levels).copy()
             if not column.categorical:
-                coefficients[1:3, :levels] = column.level_values, column.level_values**2
+                coefficients[1:3] = column.level_values, column.level_values**2
             self.cells: Ints = column.level
-            self.weights: Floats = np.zeros((n, 4))
-            self.weights[:, 0] = 1
-            gram = np.diag(np.r_[np.diff(column.below), 0, 0, 0])
+            self.weights: Floats = np.ones((1, n))
+            gram = np.diag(np.diff(column.below))
         else:
             coefficients = _cosines(count).copy()
             self.cells, self.weights, gram = _cubic_splines(
@@ -139,6 +103,7 @@ class Basis:
     def functions(self, start: int, stop: int) -> Floats:
         """Evaluate functions ``start`` to ``stop`` on the rows."""
         coefficients = self.coefficients[start:stop]
-        out = np.empty((len(coefficients), len(self.cells)))
-        _evaluate(coefficients, self.cells, self.weights, out)
+        out = np.zeros((len(coefficients), len(self.cells)))
+        for offset, weights in enumerate(self.weights):
+            out += coefficients[:, offset:].take(self.cells, axis=1) * weights
         return out

@@ -4,6 +4,8 @@ Where a residual's mean clearly changes, as at a jump, the tree cuts there, and 
 neighbour from the other side. Elsewhere it halves the widest side of a cell, like a k-d tree.
 """
 
+from math import sqrt
+
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -26,9 +28,9 @@ CUT_BINS = 31
 # A residual is rounded to this many steps per standard deviation. Sums of whole numbers do not
 # depend on the order of the rows, and one addition can hold both a count and a sum.
 STEPS, COUNT_BITS = 256, 26
+LOW_BITS = (1 << COUNT_BITS) - 1
 
 
-@compiled
 def grow_tree(
     points: Places, weights: Floats, residual: Floats, chance: float, clear: float
 ) -> tuple[Ints, Ints]:
@@ -36,20 +38,26 @@ def grow_tree(
 
     Each coordinate's widths count by its weight.
     """
-    n, total = len(residual), 1e-300
-    for a in range(n):
-        total += residual[a] * residual[a]
-    rows, amounts, scale = np.empty(n, np.int64), np.empty(n, np.int64), STEPS * np.sqrt(n / total)
-    for a in range(n):
-        rows[a], amounts[a] = a, (np.int64(np.rint(residual[a] * scale)) << COUNT_BITS) + 1
-    bins, moves, spare = (
-        np.empty(points.shape, np.uint8),
-        np.empty(n, np.uint32),
-        np.empty_like(rows),
-    )
-    sums, scores = np.empty(CUT_BINS, np.int64), np.empty(CUT_BINS)
+    n = len(residual)
+    steps = np.rint(residual * (STEPS * sqrt(n / (residual.dot(residual) + 1e-300))))
+    entries = (steps.astype(np.int64) << COUNT_BITS) + np.arange(n)
+    edges, bins = np.empty(n + 2, np.int64), np.empty(points.shape, np.uint8)
+    spares = np.empty(n, np.uint32), np.empty(n, np.int64), np.empty(CUT_BINS, np.int64)
+    cells = _grow(points, weights, entries, chance, clear, edges, bins, *spares)
+    return entries & LOW_BITS, edges[: cells + 1]
+
+
+@compiled
+def _grow(
+    points: Places, weights: Floats, entries: Ints, chance: float, clear: float, edges: Ints,
+    bins: Ints, moves: Ints, spare: Ints, sums: Ints,
+) -> int:  # fmt: skip
+    """Sort the points and ``entries`` by cell, fill in the ``edges``, and count the cells.
+
+    An entry is a row's rounded residual, above the row's number. The last four are work space.
+    """
     # The cells found fill ``edges`` from the front; the ends of the nodes that wait, from the back.
-    edges, cells, waiting = np.empty(n + 2, np.int64), 0, n + 1
+    n, cells, waiting, scores = len(entries), 0, len(entries) + 1, np.zeros(CUT_BINS)
     edges[0], edges[waiting] = 0, n
     while edges[cells] < n:
         low, high = np.uint64(edges[cells]), np.uint64(edges[waiting])
@@ -57,7 +65,7 @@ def grow_tree(
         for f in range(len(points) if high - low >= FEWEST_ROWS else 0):
             width = weights[f] * _bin(points[f], low, high, bins[f])
             if width:
-                score, after = _best_cut(bins[f], amounts, low, high, sums, scores, chance, clear)
+                score, after = _best_cut(bins[f], entries, low, high, sums, scores, chance, clear)
                 if score * width > best:
                     best, factor, cut = score * width * (1 + 1e-9), f, after
         if not best:
@@ -68,12 +76,11 @@ def grow_tree(
             under = np.uint64(bins[factor, a] <= cut)
             moves[left] = moves[right - np.uint64(1)] = a
             left, right = left + under, right + under - np.uint64(1)
-        _reorder(rows, moves, low, high, spare)
-        _reorder(amounts, moves, low, high, spare)
+        _reorder(entries, moves, low, high, spare)
         for f in range(len(points)):
-            _reorder(points[f], moves, low, high, spare.view(np.int16))
+            _reorder(points[f], moves, low, high, spare)
         edges[waiting - 1], waiting = left, waiting - 1
-    return rows, edges[: cells + 1]
+    return cells
 
 
 @compiled
@@ -81,7 +88,8 @@ def _bin(places: Places, low: np.uint64, high: np.uint64, out: Ints) -> int:
     """Put a node's rows in equal bins, and return the width of them all."""
     least = most = places[low]
     for a in range(low, high):
-        least, most = min(least, places[a]), max(most, places[a])
+        least = places[a] if places[a] < least else least
+        most = places[a] if places[a] > most else most
     width = np.int64(most) - least
     slope, origin = CUT_BINS / (width + 1), least - 0.5 - 1e-4
     for a in range(low, high):
@@ -91,22 +99,25 @@ def _bin(places: Places, low: np.uint64, high: np.uint64, out: Ints) -> int:
 
 @compiled
 def _best_cut(
-    bins: Ints, amounts: Ints, low: np.uint64, high: np.uint64, sums: Ints, scores: Floats,
+    bins: Ints, entries: Ints, low: np.uint64, high: np.uint64, sums: Ints, scores: Floats,
     chance: float, clear: float,
 ) -> tuple[float, int]:  # fmt: skip
     """Return the best score of a cut, or 0 if none is wanted, and the last bin before it."""
     for b in range(CUT_BINS):
         sums[b] = 0
     for a in range(low, high):
-        sums[bins[a]] += amounts[a]
+        sums[bins[a]] += (entries[a] & ~LOW_BITS) + 1
     for b in range(1, CUT_BINS):
         sums[b] += sums[b - 1]
     size = float(high - low)
-    mean, fewest = (sums[CUT_BINS - 1] >> COUNT_BITS) / size, max(SIDE_ROWS, SIDE_SHARE * size)
+    mean, fewest = (
+        (sums[CUT_BINS - 1] >> COUNT_BITS) / size,
+        max(float(SIDE_ROWS), SIDE_SHARE * size),
+    )
     for k in range(CUT_BINS):
-        left = float(sums[k] & (1 << COUNT_BITS) - 1)
+        left = float(sums[k] & LOW_BITS)
         spread = left * (size - left) / size
-        squared_z = ((sums[k] >> COUNT_BITS) - mean * left) ** 2 / (STEPS**2 * spread + 1e-3)
+        squared_z = ((sums[k] >> COUNT_BITS) - mean * left) ** 2 / (STEPS * STEPS * spread + 1e-3)
         # A trace of the z-score decides between cuts that are equally balanced.
         score = max(squared_z - chance, 0.01 * squared_z) + BALANCE * 4 * spread / size
         even = min(left, size - left) >= fewest

@@ -3,12 +3,13 @@
 A node's gain is -n log(1 - R^2) less its handicap, and its cost is its prices less its gain.
 """
 
-from math import log
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...numerics.algebra import combinations_of
 from ...numerics.jit import compiled
 from .terms import Terms
 
@@ -66,25 +67,38 @@ class Additive:
         terms, child = self.terms, self.terms.children[node]
         if not len(child.responses):  # The column is constant on these rows.
             return Regression(0.0, np.empty(0, int), 0, 1.0, np.full(len(terms.children), -np.inf))
-        return Regression(
-            *_regress(
-                self.gram, self.cross[node], terms.starts, terms.unordered,
-                np.array(sorted(parents), np.int64), child.handicaps, child.entropy, terms.n,
-                self.term_price, self.parent_price,
-            )
+        listed, cross, n = np.array(sorted(parents), np.int64), self.cross[node], terms.n
+        # A continuous child has a fit on each of its scales. A discrete one's responses share one.
+        handicaps = child.handicaps.tolist() or [0.0]
+        width = len(cross) // len(handicaps)
+        fits = []
+        for scale, handicap in enumerate(handicaps):
+            products = cross[scale : scale + width]
+            net, left, taken, losses = _select(
+                self.gram, products, terms.starts, terms.unordered, listed, child.entropy, n,
+                self.term_price,
+            )  # fmt: skip
+            fits.append((handicap - net, scale, products, left, taken, losses))
+        cost, scale, products, left, taken, losses = min(fits)
+        chosen = taken.astype(np.int64)
+        changes = _additions(
+            self.gram, products, terms.starts, terms.unordered, chosen, left, child.entropy, n,
+            self.term_price, self.parent_price,
         )  # fmt: skip
+        changes[listed] = self.parent_price - losses
+        return Regression(self.parent_price * len(parents) + cost, chosen, scale, left, changes)
 
 
 @compiled
 def sweep(matrix: Floats, k: int) -> None:
     """Bring term k into the regression that a symmetric matrix holds (Goodnight 1979)."""
-    pivot, row = matrix[k, k], matrix[k].copy()
+    pivot = matrix[k, k]
     for i in range(len(matrix)):
-        factor = row[i] / pivot
-        for j in range(len(matrix)):
-            matrix[i, j] -= factor * row[j]
+        factor = matrix[k, i] / pivot
+        for j in range(len(matrix) if i != k else 0):
+            matrix[i, j] -= factor * matrix[k, j]
     for j in range(len(matrix)):
-        matrix[k, j] = matrix[j, k] = row[j] / pivot
+        matrix[k, j] = matrix[j, k] = matrix[k, j] / pivot
     matrix[k, k] = -1 / pivot
 
 
@@ -95,7 +109,7 @@ def _gain(left: float, width: int, entropy: float, n: int) -> float:
     A discrete child's gain starts as Pearson's chi-square and ends at its entropy.
     """
     if not entropy:
-        return -n * np.log(max(left, RIDGE))  # type: ignore[no-any-return]
+        return -n * log(max(left, RIDGE))
     explained = n * max(width - left, 0.0)
     return entropy * explained / (explained + entropy * max(left, 0.0) / width + 1e-300)
 
@@ -128,95 +142,72 @@ def _best_run(
 
 @compiled
 def _select(
-    matrix: Floats, bounds: Ints, whole: Bools, width: int, entropy: float, n: int, price: float,
-) -> tuple[float, Bools]:  # fmt: skip
+    gram: Floats, cross: Floats, starts: Ints, unordered: Bools, parents: Ints, entropy: float,
+    n: int, price: float,
+) -> tuple[float, float, Floats, Floats]:  # fmt: skip
     """Sweep in each parent's first function, then runs of further ones for as long as they pay.
 
-    The last ``width`` rows of ``matrix`` are the responses. Return the net gain, and what is in.
+    Return the net gain, the variance left, the functions that are in, and the net loss from
+    dropping each parent. For a parent's functions with coefficients c and their covariance V, the
+    sum of squares lost is Wald's ``c' V^-1 c``.
     """
-    size = len(matrix) - width
-    taken, have, block = np.zeros(size, np.bool_), bounds[:-1].copy(), np.empty(matrix.shape)
-    wanted = have.copy()
-    for b in range(len(have)):
-        wanted[b] = bounds[b + 1] if whole[b] else min(have[b] + 1, bounds[b + 1])
-    while True:
-        for b in range(len(have)):
-            for k in range(have[b], wanted[b]):
+    # The parents' functions are numbered from 0. Parent b has ``low[b]`` to before ``low[b + 1]``.
+    width, size, counts = len(cross), 0, np.zeros((3, len(parents) + 1))
+    low, have, wanted = counts[0], counts[1], counts[2]
+    for b in range(len(parents)):
+        count = starts[parents[b] + 1] - starts[parents[b]]
+        have[b], wanted[b] = size, size + (count if unordered[parents[b]] else min(count, 1))
+        low[b + 1] = size = size + count
+    index, taken = np.zeros(size), np.zeros(size)
+    for b in range(len(parents)):
+        for k in range(int(low[b]), int(low[b + 1])):
+            index[k] = starts[parents[b]] + k - low[b]
+    # Their Gram matrix, bordered by the responses.
+    matrix, block = np.zeros((size + width, size + width)), np.zeros((size + width, size + width))
+    for i in range(size):
+        for j in range(size):
+            matrix[i, j] = gram[int(index[i]), int(index[j])]
+        for t in range(width):
+            matrix[i, size + t] = matrix[size + t, i] = cross[t, int(index[i])]
+    for t in range(size, size + width):
+        matrix[t, t] = 1 + RIDGE
+    left, chosen, n_taken = 0.0, 0, 0
+    while chosen >= 0:
+        for b in range(len(parents)):
+            for k in range(int(have[b]), int(wanted[b])):
                 if matrix[k, k] > COLLINEAR:
                     sweep(matrix, k)
-                    taken[k] = True
+                    taken[k], n_taken = 1.0, n_taken + 1
             have[b] = wanted[b]
         left, best, chosen, length = 0.0, 0.0, -1, 0
         for t in range(size, size + width):
             left += matrix[t, t]
-        for b in range(len(have)):
-            count = bounds[b + 1] - have[b]
+        for b in range(len(parents)):
+            first, count = int(have[b]), int(low[b + 1] - have[b])
             for i in range(count):
                 for j in range(count + width):
-                    block[i, j] = matrix[
-                        have[b] + i, have[b] + j if j < count else size + j - count
-                    ]
+                    block[i, j] = matrix[first + i, first + j if j < count else size + j - count]
             net, run = _best_run(block, count, width, left, False, entropy, n, price)
             if net > best:
                 best, chosen, length = net, b, run
-        if chosen < 0:
-            return _gain(left, width, entropy, n) - price * width * taken.sum(), taken
         wanted[chosen] += length
-
-
-@compiled
-def _regress(
-    gram: Floats, cross: Floats, starts: Ints, unordered: Bools, parents: Ints, handicaps: Floats,
-    entropy: float, n: int, term_price: float, parent_price: float,
-) -> tuple[float, Ints, int, float, Floats]:  # fmt: skip
-    """Return the fields of a ``Regression``."""
-    bounds, whole = np.zeros(len(parents) + 1, np.int64), np.empty(len(parents), np.bool_)
-    for b, u in enumerate(parents):
-        bounds[b + 1], whole[b] = bounds[b] + starts[u + 1] - starts[u], unordered[u]
-    size, width = bounds[-1], 1 if len(handicaps) else len(cross)
-    index = np.empty(size, np.int64)
-    for b, u in enumerate(parents):
-        for k in range(bounds[b], bounds[b + 1]):
-            index[k] = starts[u] + k - bounds[b]
-    best, scale, swept, taken = -np.inf, 0, gram, whole
-    for s in range(max(len(handicaps), 1)):
-        matrix = _bordered(gram, cross[s : s + width], index)
-        net, chosen = _select(matrix, bounds, whole, width, entropy, n, term_price)
-        net -= handicaps[s] if len(handicaps) else 0.0
-        if net > best:
-            best, scale, swept, taken = net, s, matrix, chosen
-    places = np.flatnonzero(taken)
-    terms, left = index[places], 0.0
-    for t in range(size, size + width):
-        left += swept[t, t]
-    changes = _additions(
-        gram, cross[scale : scale + width], starts, unordered, terms, left, entropy, n, term_price,
-        parent_price,
-    )  # fmt: skip
-    for b, u in enumerate(parents):
-        own = places[(places >= bounds[b]) & (places < bounds[b + 1])]
-        loss = _wald(swept, own, width)
-        lost = _gain(left, width, entropy, n) - _gain(left + loss, width, entropy, n)
-        changes[u] = parent_price + term_price * width * len(own) - lost
-    return parent_price * len(parents) - best, terms, scale, left, changes
-
-
-@compiled
-def _wald(swept: Floats, own: Ints, width: int) -> float:
-    """Return the sum of squares that would be lost without these terms of a swept matrix."""
-    size, first = len(own), len(swept) - width
-    block = np.zeros((size + width, size + width))
-    for i in range(size):
-        for j in range(size):
-            block[i, j] = -swept[own[i], own[j]]
-        for t in range(width):
-            block[i, size + t] = block[size + t, i] = swept[own[i], first + t]
-    for k in range(size):
-        sweep(block, k)
-    loss = 0.0
-    for t in range(size, size + width):
-        loss -= block[t, t]
-    return loss
+    gain, terms, losses = _gain(left, width, entropy, n), np.zeros(n_taken), np.zeros(len(parents))
+    n_taken = 0
+    for b in range(len(parents)):
+        first, last, loss, before = int(low[b]), int(low[b + 1]), 0.0, n_taken
+        # Elimination within the parent's own rows, which no other parent's loss reads.
+        for k in range(first, last):
+            if taken[k]:
+                terms[n_taken], n_taken = index[k], n_taken + 1
+                for i in range(k + 1, last):
+                    factor = matrix[k, i] / matrix[k, k]
+                    for j in range(i, size + width):
+                        matrix[i, j] -= factor * matrix[k, j]
+                for t in range(size, size + width):
+                    loss -= matrix[k, t] * matrix[k, t] / matrix[k, k]
+        saved = price * width * (n_taken - before)
+        losses[b] = gain - _gain(left + loss, width, entropy, n) - saved
+    return gain - price * width * n_taken, left, terms, losses
 
 
 @compiled
@@ -227,81 +218,56 @@ def _additions(
     """Return the net gain of adding each column to a fit, or -inf where it plainly has none."""
     size, width, total = len(terms), len(cross), len(gram)
     # Row i becomes every function's product with the i-th orthonormalised term.
-    along, scores = np.empty((size, total)), cross.copy()
+    along, scores = np.zeros((size, total)), np.zeros((width, total))
+    explained, squares = np.zeros(total), np.zeros(total)
     for i in range(size):
-        row, own = along[i], terms[i]
-        source = gram[own]
+        own = terms[i]
         for f in range(total):
-            row[f] = source[f]
+            along[i, f] = gram[own, f]
         for j in range(i):
-            factor, earlier = along[j, own], along[j]
+            factor = along[j, own]
             for f in range(total):
-                row[f] -= factor * earlier[f]
-        norm = 1 / np.sqrt(max(row[own], RIDGE))
+                along[i, f] -= factor * along[j, f]
+        norm = 1 / sqrt(max(along[i, own], RIDGE))
         for f in range(total):
-            row[f] *= norm
-        for t in range(width):
-            factor, score = scores[t, own] * norm, scores[t]
-            for f in range(total):
-                score[f] -= factor * row[f]
-    remaining, squares = np.ones(total), np.zeros(total)
-    for i in range(size):
-        for f in range(total):
-            remaining[f] -= along[i, f] * along[i, f]
+            along[i, f] *= norm
+            explained[f] += along[i, f] * along[i, f]
     for t in range(width):
         for f in range(total):
+            scores[t, f] = cross[t, f]
+        for i in range(size):
+            factor = scores[t, terms[i]] / max(along[i, terms[i]], 1e-300)
+            for f in range(total):
+                scores[t, f] -= factor * along[i, f]
+        for f in range(total):
             squares[f] += scores[t, f] * scores[t, f]
-    changes = np.full(len(starts) - 1, -np.inf)
-    block, unit = np.empty((64, 64 + width)), n * width / max(left, RIDGE)
+    changes, unit = np.zeros(len(starts) - 1), n * width / max(left, RIDGE)
     for u in range(len(changes)):
         first = starts[u]
         count = starts[u + 1] - first
-        running = best = 0.0
+        running, best, changes[u] = 0.0, 0.0, -np.inf
         for f in range(first, first + count):
-            running += unit * squares[f] / max(remaining[f], COLLINEAR)
+            running += unit * squares[f] / max(1 - explained[f], COLLINEAR)
             running -= PROMISING * term_price * width
             best = max(best, running)
         if best > PROMISING * parent_price:
+            block = np.zeros((count, count + width))
             for i in range(count):
                 for j in range(i, count):
                     block[i, j] = gram[first + i, first + j]
                 for t in range(width):
                     block[i, count + t] = scores[t, first + i]
             for k in range(size):
-                part = along[k, first : first + count]
                 for i in range(count):
                     for j in range(i, count):
-                        block[i, j] -= part[i] * part[j]
+                        block[i, j] -= along[k, first + i] * along[k, first + j]
             net = _best_run(block, count, width, left, unordered[u], entropy, n, term_price)[0]
             changes[u] = net - parent_price
     return changes
 
 
-@compiled
 def fitted(gram: Floats, cross: Floats, functions: Floats, terms: Ints) -> Floats:
     """Return the responses' least-squares fits on some of the functions."""
-    size, width = len(terms), len(cross)
-    matrix, out = _bordered(gram, cross, terms), np.zeros((width, functions.shape[1]))
-    for k in range(size):
-        sweep(matrix, k)
-    for t in range(width):
-        for k in range(size):
-            weight, row = matrix[size + t, k], functions[terms[k]]
-            for a in range(len(row)):
-                out[t, a] += weight * row[a]
-    return out
-
-
-@compiled
-def _bordered(gram: Floats, cross: Floats, terms: Ints) -> Floats:
-    """Return the Gram matrix of some functions and, after them, the responses."""
-    size, width = len(terms), len(cross)
-    matrix = np.zeros((size + width, size + width))
-    for i in range(size):
-        for j in range(size):
-            matrix[i, j] = gram[terms[i], terms[j]]
-        for t in range(width):
-            matrix[i, size + t] = matrix[size + t, i] = cross[t, terms[i]]
-    for t in range(size, size + width):
-        matrix[t, t] = 1 + RIDGE
-    return matrix
+    # The terms were chosen so that none is collinear with the others.
+    weights = np.linalg.solve(gram[terms[:, None], terms], cross.take(terms, axis=1).T)
+    return combinations_of(functions.take(terms, axis=0), weights.T.copy())

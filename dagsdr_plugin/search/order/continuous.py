@@ -4,13 +4,14 @@ The mean has curves of the parents, their products, and a link on their sum. The
 Student's t or of free shape. Each part is in the model only if it pays its price. Costs are -2 log.
 """
 
-from math import log
+from functools import lru_cache
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...numerics.algebra import inner
+from ...numerics.algebra import accumulate, inner
 from ...numerics.jit import compiled
 from ...numerics.kernels import kernel_features
 from .additive import COLLINEAR, RIDGE, sweep
@@ -53,7 +54,7 @@ def fit_continuous(
     two bounded functions of each parent.
     """
     models = []
-    for noise, paid in zip(*_fit(y, curves, frequency, factors, *prices), strict=True):
+    for noise, paid in _fit(y, curves, frequency, factors, prices):
         cost = len(y) * log(noise.dot(noise) / len(y) + 1e-300) + paid - shape_gain(noise)
         models.append(Model(cost, noise))
     return min(models, key=lambda model: model.cost)
@@ -66,7 +67,7 @@ def _forward(matrix: Floats, prices: Floats, n: int) -> Floats:
     Return the coefficients, which are 0 for the terms left out and -1 for the response.
     """
     size = len(matrix)
-    length, taken = np.empty(size), np.zeros(size, np.bool_)
+    length, taken = np.zeros(size), np.zeros(size)
     for k in range(size):
         length[k] = matrix[k, k] + 1e-300
         matrix[k, k] *= 1 + RIDGE
@@ -75,13 +76,13 @@ def _forward(matrix: Floats, prices: Floats, n: int) -> Floats:
         for k in range(1, size):
             if not taken[k] and matrix[k, k] > COLLINEAR * length[k]:
                 share = matrix[0, k] ** 2 / (matrix[k, k] * matrix[0, 0])
-                net = -n * np.log(max(1 - share, RIDGE)) - prices[k]
+                net = -n * log(max(1 - share, RIDGE)) - prices[k]
                 if net > best + 1e-9:
                     best, chosen = net, k
         if not chosen:
             break
         sweep(matrix, chosen)
-        taken[chosen] = True
+        taken[chosen] = 1.0
     out = np.zeros(size)
     out[0] = -1.0
     for k in range(1, size):
@@ -90,64 +91,65 @@ def _forward(matrix: Floats, prices: Floats, n: int) -> Floats:
     return out
 
 
-@compiled
-def _combine(rows: Floats, weights: Floats, out: Floats) -> None:
-    """Set ``out`` to minus the weighted sum of the rows."""
-    for a in range(len(out)):
-        out[a] = 0.0
-    for k in range(len(weights)):
-        if weights[k]:
-            weight, row = weights[k], rows[k]
-            for a in range(len(out)):
-                out[a] -= weight * row[a]
-
-
-@compiled
-def _score(first: Floats, second: Floats, pull: Floats, weights: Floats) -> float:
-    """Return the squared score of a product of two functions, for a residual of unit variance."""
-    score, length = 0.0, 1e-300
-    for a in range(len(pull)):
-        term = first[a] * second[a] * weights[a]
-        score, length = score + term * pull[a], length + term * term
-    return score * score / length
-
-
-@compiled
-def _standardise(values: Floats) -> None:
-    mean, variance = values.mean(), 1e-300
-    for a in range(len(values)):
-        variance += (values[a] - mean) ** 2
-    scale = np.sqrt(len(values) / variance)
-    for a in range(len(values)):
-        values[a] = (values[a] - mean) * scale
-
-
-@compiled
-def _candidates(
-    frequency: Ints, n_parents: int, price: float, step: float, product: float
-) -> tuple[Ints, Floats]:
+@lru_cache(maxsize=1024)
+def _candidates(frequency: tuple[int, ...], n_parents: int, prices: Prices) -> tuple[Ints, Floats]:
     """List the terms of the mean as pairs of rows of ``_fit``'s ``functions``, with their prices.
 
     Row 0 is the constant. The parents' factors follow, then the link's functions and the curves.
     """
     link = 1 + 2 * n_parents
-    most = len(frequency) + LINK_FUNCTIONS + link * link
-    pairs, prices, count = np.zeros((most, 2), np.int64), np.empty(most), 0
-    for k in range(len(frequency)):
-        pairs[count, 0] = link + LINK_FUNCTIONS + k
-        prices[count], count = price + step * frequency[k], count + 1
-    for k in range(LINK_FUNCTIONS if n_parents > 1 else 0):
-        pairs[count, 0], prices[count], count = link + k, product, count + 1
-    for i in range(1, link if n_parents > 1 else 0):
+    terms = [
+        (link + LINK_FUNCTIONS + k, 0, prices.term + prices.frequency * rank)
+        for k, rank in enumerate(frequency)
+    ]
+    if n_parents > 1:
+        terms += [(link + k, 0, prices.product) for k in range(LINK_FUNCTIONS)]
         # A parent's slope or bend times a later parent's, or times the link's slope.
-        for j in range(i + 1 + i % 2, link + (n_parents > 2)):
-            bends = (i + 1) % 2 + (j + 1) % 2
-            pairs[count, 0], pairs[count, 1] = i, j
-            prices[count], count = product + 3 * step * bends, count + 1
-    return pairs[:count], prices[:count]
+        terms += [
+            (i, j, prices.product + 3 * prices.frequency * ((i + 1) % 2 + (j + 1) % 2))
+            for i in range(1, link)
+            for j in range(i + 1 + i % 2, link + (n_parents > 2))
+        ]
+    table = np.array(terms).reshape(-1, 3)
+    return table[:, :2].astype(np.int64), table[:, 2].copy()
 
 
 @compiled
+def _shortlist(
+    design: Floats, paid: Floats, size: int, functions: Floats, pairs: Ints, prices: Floats,
+    weights: Floats, residual: Floats, squares: float,
+) -> int:  # fmt: skip
+    """Put the terms of the best scores after a weighted design's first rows; return its new size.
+
+    ``squares`` is the residual's sum of squares.
+    """
+    n, promise = len(residual), np.zeros(len(pairs))
+    for c in range(len(pairs)):
+        i, j, score, length = pairs[c, 0], pairs[c, 1], 0.0, 1e-300
+        for a in range(n):
+            term = functions[i, a] * functions[j, a] * weights[a]
+            score += term * residual[a]
+            length += term * term
+        promise[c] = n * score * score / (length * squares) - PROMISING * prices[c]
+    for end in range(size, min(size + SHORTLIST, len(design))):
+        best, chosen = 0.0, -1
+        for c in range(len(pairs)):
+            if promise[c] > best:
+                best, chosen = promise[c], c
+        if chosen < 0:
+            return end
+        i, j = pairs[chosen, 0], pairs[chosen, 1]
+        for a in range(n):
+            design[end, a] = functions[i, a] * functions[j, a] * weights[a]
+        paid[end], promise[chosen] = prices[chosen], -1.0
+    return min(size + SHORTLIST, len(design))
+
+
+def _select(design: Floats, prices: Floats) -> Floats:
+    """Return the coefficients of ``_forward`` for a design whose row 0 is the response."""
+    return _forward(inner(design, design), prices, design.shape[1])
+
+
 def _fit_mean(
     design: Floats, paid: Floats, size: int, functions: Floats, pairs: Ints, prices: Floats,
     weights: Floats, residual: Floats,
@@ -157,125 +159,68 @@ def _fit_mean(
     Row 0 is the response. ``paid`` has the rows' prices. Return the design's new size, and whether
     it has a new term.
     """
-    n = len(residual)
-    unit = n / (np.dot(residual, residual) + 1e-300)
-    promise = np.empty(len(pairs))
-    for c in range(len(pairs)):
-        score = _score(functions[pairs[c, 0]], functions[pairs[c, 1]], residual, weights)
-        promise[c] = unit * score - PROMISING * prices[c]
-    end = size
-    while end < min(size + SHORTLIST, len(design)) and len(pairs) and promise.max() > 0:
-        c = int(promise.argmax())
-        first, second, row = functions[pairs[c, 0]], functions[pairs[c, 1]], design[end]
-        for a in range(n):
-            row[a] = first[a] * second[a] * weights[a]
-        paid[end], promise[c], end = prices[c], -1.0, end + 1
-    coefficients = _forward(inner(design[:end], design[:end]), paid, n)
-    _combine(design, coefficients, residual)
-    kept = 2
-    for k in range(2, end):
-        if coefficients[k]:
-            for a in range(n if kept < k else 0):
-                design[kept, a] = design[k, a]
-            paid[kept], kept = paid[k], kept + 1
-    return kept, bool(np.any(coefficients[size:]))
+    squares = residual.dot(residual) + 1e-300
+    end = _shortlist(design, paid, size, functions, pairs, prices, weights, residual, squares)
+    coefficients = _select(design[:end], paid)
+    accumulate(residual[None], coefficients[None], design[:end], False, -1.0)
+    kept = [k for k, value in enumerate(coefficients.tolist()) if value and k > 1]
+    for row, k in enumerate(kept, 2):
+        if row < k:
+            design[row], paid[row] = design[k], paid[k]
+    return 2 + len(kept), bool(kept) and kept[-1] >= size
 
 
-@compiled
-def _fit_spread(factors: Floats, residual: Floats, price: float, weights: Floats) -> float:
-    """Set ``weights`` to one over the spread, whose log is linear in some of the factors.
+def _fit_spread(factors: Floats, residual: Floats, price: float) -> tuple[Floats, float]:
+    """Return one over the spread, whose log is linear in some of the factors, and its price.
 
-    Their geometric mean is 1, so the Jacobian vanishes. The steps are Fisher's scoring for
-    Laplace noise, which outliers sway little. Return the price, or 0 for a constant spread.
+    Its geometric mean is 1, so the Jacobian vanishes. The steps are Fisher's scoring for Laplace
+    noise, which outliers sway little. The price is 0 for a constant spread.
     """
-    size, n = len(factors) + 1, len(residual)
-    design, prices = np.empty((size, n)), np.full(size, price)
-    for k in range(1, size):
-        mean, squares = factors[k - 1].mean(), 0.0
-        for a in range(n):
-            design[k, a] = factors[k - 1, a] - mean
-            squares += design[k, a] * design[k, a]
-        # The square of a balanced binary parent is constant. Its rounding error would rescale
-        # every row, and so gain any amount.
-        for a in range(n if squares < COLLINEAR * n * mean * mean else 0):
-            design[k, a] = 0.0
-    pull, change = design[0], np.empty(n)
-    for a in range(n):
-        weights[a] = 1.0
-    count = 0
+    n = len(residual)
+    design, means = np.empty((len(factors) + 1, n)), factors.sum(axis=1) / n
+    centred = np.subtract(factors, means[:, None], out=design[1:])
+    # The square of a balanced binary parent is constant. Its rounding error would rescale every
+    # row, and so gain any amount.
+    centred[np.einsum("ja,ja->j", centred, centred) < COLLINEAR * n * means * means] = 0.0
+    sizes, weights, prices = np.abs(residual), np.ones(n), np.full(len(design), price)
     for step in range(SPREAD_STEPS):
-        mean = 1e-300
-        for a in range(n):
-            pull[a] = abs(residual[a]) * weights[a]
-            mean += pull[a] / n
-        for a in range(n):
-            pull[a] = min(pull[a] / mean, LARGEST_PULL) - 1
-        coefficients = _forward(inner(design[:size], design[:size]), prices, n)
-        coefficients[0] = 0.0
-        _combine(design, coefficients, change)
-        if not step:
-            for k in range(1, size):
-                if coefficients[k]:
-                    count += 1
-                    for a in range(n):
-                        design[count, a] = design[k, a]
-            if not count:
-                break
-            size, prices = count + 1, np.zeros(count + 1)
-        for a in range(n):
-            weights[a] *= np.exp(change[a])
-    return price * count
+        pull = sizes * weights
+        design[0] = np.minimum(pull * (n / (pull.sum() + 1e-300)), LARGEST_PULL) - 1
+        coefficients = _select(design, prices)
+        if not step:  # Only the first step chooses terms.
+            if len(kept := coefficients.nonzero()[0]) == 1:
+                return weights, 0.0
+            design, coefficients, prices = design[kept], coefficients[kept], np.zeros(len(kept))
+        weights *= np.exp(-coefficients[1:].dot(design[1:]))
+    return weights, price * (len(design) - 1)
 
 
-@compiled
 def _fit(
-    y: Floats,
-    curves: Floats,
-    frequency: Ints,
-    factors: Floats,
-    price: float,
-    step: float,
-    product: float,
-    spread: float,
-) -> tuple[Floats, Floats]:
-    """Return the noise under a constant spread and, if it seems to vary, under a fitted one."""
-    n, link = len(y), 1 + len(factors)
-    functions = np.zeros((link + LINK_FUNCTIONS + len(curves), n))
+    y: Floats, curves: Floats, frequency: Ints, factors: Floats, prices: Prices
+) -> list[tuple[Floats, float]]:
+    """Return the noise and the terms' price, under a constant spread and any fitted one."""
+    n, link, ones = len(y), 1 + len(factors), np.ones(len(y))
+    functions = np.concatenate([ones[None], factors, np.zeros((LINK_FUNCTIONS, n)), curves])
     design = np.empty((min(2 + SHORTLIST * (ROUNDS + 1), max(n // 3, 3)), n))
-    noises, prices, paid = np.empty((2, n)), np.zeros(2), np.zeros(len(design))
-    residual, weights, index, mean = noises[0], np.ones(n), np.empty(n), y.mean()
-    for a in range(n):
-        functions[0, a], design[0, a], design[1, a], residual[a] = 1.0, y[a], 1.0, y[a] - mean
-    for k in range(len(factors)):
-        for a in range(n):
-            functions[1 + k, a] = factors[k, a]
-    for k in range(len(curves)):
-        for a in range(n):
-            functions[link + LINK_FUNCTIONS + k, a] = curves[k, a]
-    pairs, asked = _candidates(frequency, len(factors) // 2, price, step, product)
-    size, paid[1] = 2, -np.inf  # The constant always enters.
+    design[0], design[1], residual = y, 1.0, y - y.sum() / n
+    pairs, asked = _candidates(tuple(frequency.tolist()), len(factors) // 2, prices)
+    size, paid = 2, np.zeros(len(design))
+    paid[1] = -np.inf  # The constant always enters.
     for round_ in range(ROUNDS):
-        offered = len(pairs) if round_ else len(curves)
-        size, grew = _fit_mean(
-            design, paid, size, functions, pairs[:offered], asked, weights, residual
-        )
-        if not round_:
-            for a in range(n):
-                index[a] = y[a] - residual[a]
-            if size > 2:
-                _standardise(index)
-                kernel_features(index, BANDWIDTH, functions[link : link + LINK_FUNCTIONS])
-        elif not grew:
+        offered = pairs if round_ else pairs[: len(curves)]
+        size, grew = _fit_mean(design, paid, size, functions, offered, asked, ones, residual)
+        if round_ and not grew:
             break
-    prices[0] = paid[2:size].sum()
-    spread_price = _fit_spread(functions[1 : link + 2], residual, spread, weights)
-    if not spread_price:
-        return noises[:1], prices[:1]
-    for k in range(size):
-        for a in range(n):
-            design[k, a] *= weights[a]
-    for a in range(n):
-        noises[1, a] = residual[a] * weights[a]
-    size = _fit_mean(design, paid, size, functions, pairs, asked, weights, noises[1])[0]
-    prices[1] = paid[2:size].sum() + spread_price
-    return noises, prices
+        if not round_ and size > 2:
+            index = y - residual
+            index -= index.sum() / n
+            width = BANDWIDTH * sqrt(index.dot(index) / n + 1e-300)
+            kernel_features(index, width, functions[link : link + LINK_FUNCTIONS])
+    fits = [(residual, sum(paid[2:size].tolist()))]
+    weights, spread_price = _fit_spread(functions[1 : link + 2], residual, prices.spread)
+    if spread_price:
+        design[:size] *= weights
+        noise = residual * weights
+        size = _fit_mean(design, paid, size, functions, pairs, asked, weights, noise)[0]
+        fits.append((noise, sum(paid[2:size].tolist()) + spread_price))
+    return fits

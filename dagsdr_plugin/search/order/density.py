@@ -22,40 +22,41 @@ def shape_gain(values: Floats) -> float:
     estimate for normal quantiles is subtracted, which removes its bias in the tails.
     """
     n, ordered = len(values), np.sort(values)
-    free = _spacing_gain(ordered) - _normal_gain(n) - FREE_PRICE * log(n)
-    return max(free, _student_gain(ordered) - STUDENT_PRICE * log(n), 0.0)
+    centred = ordered - ordered.sum() / n
+    variance = centred.dot(centred) / n + 1e-300
+    free = _spacing_gain(ordered, variance) - _normal_gain(n) - FREE_PRICE * log(n)
+    return max(free, _student_gain(ordered, variance) - STUDENT_PRICE * log(n), 0.0)
 
 
 @lru_cache(maxsize=1024)
 def _normal_gain(n: int) -> float:
     # The log of a spacing of m rows falls short of its mean's log by 1 / 2m, and m is 2 sqrt(n).
-    return _spacing_gain(ndtri((np.arange(n) + 0.5) / n)) + sqrt(n) / 2 + log(n)
+    quantiles = ndtri((np.arange(n) + 0.5) / n)
+    return _spacing_gain(quantiles, quantiles.var() + 1e-300) + sqrt(n) / 2 + log(n)
 
 
 @compiled
-def _spacing_gain(ordered: Floats) -> float:
+def _spacing_gain(ordered: Floats, variance: float) -> float:
     """Return n log variance less twice the summed log spacings.
 
     A window spans sqrt(n) rows each way, but narrows toward the ends, where the density changes
     fastest and a wide window would misjudge a heavy tail.
     """
-    n, widest = len(ordered), max(int(np.sqrt(len(ordered))), 1)
-    mean, variance = ordered.mean(), 1e-300
-    for a in range(n):
-        variance += (ordered[a] - mean) ** 2 / n
-    scale, total, product = 1 / np.sqrt(variance), 0.0, 1.0
+    n, widest = len(ordered), max(int(sqrt(len(ordered))), 1)
+    scale, total, product = 1 / sqrt(variance), 0.0, 1.0
     for a in range(n):
         reach = min(widest, min(a, n - 1 - a) // 2 + 1)
         low, high = max(a - reach, 0), min(a + reach, n - 1)
         product *= max((ordered[high] - ordered[low]) * scale * n / (high - low), 1e-30)
         if a % 8 == 7 or a == n - 1:  # One logarithm serves eight rows.
-            total, product = total + np.log(product), 1.0
+            total, product = total + log(product), 1.0
     return -2 * total
 
 
 @compiled
-def _student_gain(ordered: Floats) -> float:
-    n, centre, normal = len(ordered), ordered[len(ordered) // 2], ordered.var() + 1e-300
+def _student_gain(ordered: Floats, normal: float) -> float:
+    """Return what Student's t gains over the normal density, whose variance is given."""
+    n, centre = len(ordered), ordered[len(ordered) // 2]
     variance = ((ordered[n - 1 - n // 4] - ordered[n // 4]) / 1.5) ** 2 + 1e-12 * normal
     for _ in range(EM_STEPS):
         weight = first = second = 0.0
@@ -68,6 +69,6 @@ def _student_gain(ordered: Floats) -> float:
     for a in range(n):
         product *= 1 + (ordered[a] - centre) ** 2 / (FREEDOM * variance)
         if a % 8 == 7 or a == n - 1:
-            total, product = total + np.log(product), 1.0
+            total, product = total + log(product), 1.0
     constant = 2 * (lgamma((FREEDOM + 1) / 2) - lgamma(FREEDOM / 2)) - log(FREEDOM / 2) + 1
     return n * (log(normal / variance) + constant) - (FREEDOM + 1) * total

@@ -1,6 +1,6 @@
 """The likelihoods of a discrete child, as gains over its levels' shares. Costs are -2 log."""
 
-from math import lgamma
+from math import exp, lgamma, log, sqrt
 
 import numpy as np
 
@@ -25,37 +25,31 @@ def table_gain(levels: Ints, n_levels: Ints, child: int, parents: Ints) -> float
     by which equivalent DAGs score alike. A parent's missing value is a level of its own.
     """
     n, width = levels.shape[1], n_levels[child]
-    cell, count, possible = np.zeros(n, np.int64), 1, 1.0
+    cell, count, possible = np.zeros(n), 1, 1.0
     for u in parents:
         # Cells are numbered afresh at each step, so there are never more of them than rows.
-        level, radix = levels[u], n_levels[u] + 1
-        number, count, possible = np.full(count * radix, -1), 0, possible * n_levels[u]
+        radix = n_levels[u] + 1
+        number, count, possible = np.zeros(count * radix), 0, possible * n_levels[u]
         for a in range(n):
-            key = cell[a] * radix + level[a]
-            if number[key] < 0:
-                number[key], count = count, count + 1
-            cell[a] = number[key]
-    counts, totals, level = np.zeros((count, width + 1)), np.zeros((1, width + 1)), levels[child]
+            key = int(cell[a]) * radix + levels[u, a]
+            if not number[key]:
+                number[key] = count = count + 1
+            cell[a] = number[key] - 1
+    # The last row is of all cells together, which is the model without parents.
+    counts, gain = np.zeros((count + 1, width + 1)), 0.0
     for a in range(n):
-        counts[cell[a], level[a]] += 1
-    for j in range(count):
+        counts[int(cell[a]), levels[child, a]] += 1
+        counts[count, levels[child, a]] += 1
+    for j in range(count + 1):
+        # The log marginal likelihood of a row of counts, under a Dirichlet prior.
+        prior, evidence, rows = PRIOR_ROWS / (possible if j < count else 1.0), 0.0, 0.0
         for k in range(width):
-            totals[0, k] += counts[j, k]
-    return 2 * (
-        _evidence(counts, width, PRIOR_ROWS / possible) - _evidence(totals, width, PRIOR_ROWS)
-    )
-
-
-@compiled
-def _evidence(counts: Floats, width: int, prior: float) -> float:
-    """Return the log marginal likelihood of rows of counts, each under a Dirichlet prior."""
-    total, of_cell, of_level = 0.0, lgamma(prior), lgamma(prior / width)
-    for row in counts:
-        for k in range(width):
-            if row[k]:
-                total += lgamma(prior / width + row[k]) - of_level
-        total += of_cell - lgamma(prior + row[:width].sum())
-    return total
+            if counts[j, k]:
+                evidence += lgamma(prior / width + counts[j, k]) - lgamma(prior / width)
+                rows += counts[j, k]
+        evidence += lgamma(prior) - lgamma(prior + rows)
+        gain += 2 * evidence if j < count else -2 * evidence
+    return gain
 
 
 @compiled
@@ -66,7 +60,7 @@ def logit_gain(level: Ints, n_levels: int, indices: Floats, categorical: bool) -
     left to fit. An ordered child has one predictor, and the adjacent-category model. A category
     has one for each level against the later ones, the continuation-ratio model (Agresti 2013).
     """
-    total, count = 0.0, 1 + INTERVALS * int(np.sqrt(len(level)))
+    total, count = 0.0, 1 + INTERVALS * int(sqrt(len(level)))
     for t in range(len(indices)):
         index, first = indices[t], t if categorical else 0
         width = 2 if categorical else n_levels
@@ -94,18 +88,19 @@ def _association(counts: Floats, sums: Floats) -> float:
     A row's score is its entry of ``sums`` over its count, and a column's is the normal score of its
     mid-rank. The steps are Newton's, halved when they overshoot.
     """
-    height, width = counts.shape
-    rows, columns, scores = np.zeros(height), np.zeros(width), np.empty(width)
+    height, width = len(counts), counts.shape[1]
+    rows, columns, scores = np.zeros(height), np.zeros(width), np.zeros(width)
+    n = below = 0.0
     for i in range(height):
         for k in range(width):
             rows[i], columns[k] = rows[i] + counts[i, k], columns[k] + counts[i, k]
-    n, below = rows.sum(), 0.0
+        n += rows[i]
     for k in range(width):
         rank, below = (below + columns[k] / 2) / n, below + columns[k]
         scores[k] = rank**0.14 - (1 - rank) ** 0.14  # Proportional to the normal quantile, nearly.
     # The parameters are the slope, in place of the first column's log odds, and the others' odds.
     theta, step, best = np.zeros(width), np.zeros(width), -np.inf
-    chance = np.empty(width)
+    chance = np.zeros(width)
     for _ in range(NEWTON_STEPS):
         # The information matrix, bordered by the score.
         gain, matrix = 0.0, np.zeros((width + 1, width + 1))
@@ -116,7 +111,7 @@ def _association(counts: Floats, sums: Floats) -> float:
             for k in range(width):
                 eta = (theta[0] + step[0]) * x * (scores[k] - scores[0])
                 eta += theta[k] + step[k] if k else 0.0
-                chance[k] = columns[k] * np.exp(min(max(eta, -300.0), 300.0))
+                chance[k] = columns[k] * exp(min(max(eta, -300.0), 300.0))
                 norm += chance[k]
             for k in range(width):
                 chance[k] /= norm
@@ -124,7 +119,7 @@ def _association(counts: Floats, sums: Floats) -> float:
             for k in range(width):
                 away, weight = x * scores[k] - mean, rows[i] * chance[k]
                 if counts[i, k]:
-                    gain += 2 * counts[i, k] * np.log(chance[k] * n / columns[k])
+                    gain += 2 * counts[i, k] * log(chance[k] * n / columns[k])
                 matrix[0, 0] += weight * away * away
                 matrix[0, width] += counts[i, k] * away
                 if k:

@@ -36,13 +36,13 @@ def best_drawing(order: list[int], worth: Mapping[Pair, float]) -> tuple[Graph, 
     adjacent = np.zeros((size, size), bool)
     adjacent[first, second] = True
 
-    def shown(order: list[int]) -> tuple[float, Bools]:
+    def shown(order: list[int]) -> tuple[float, Floats]:
         return _shown(np.array(order), starts, second, values, adjacent)
 
     order = max(order, _fewest_colliders(order, worth), key=lambda order: round(shown(order)[0], 6))
     (best, drawn), start = shown(order), -inf
     while best > start:
-        start, unsure = best, drawn & (values < 0)
+        start, unsure = best, drawn * values < 0
         ends = np.r_[first[unsure], second[unsure]]
         for node in np.flatnonzero(adjacent[ends].any(axis=0)).tolist():
             rest = [other for other in order if other != node]
@@ -72,12 +72,13 @@ def _fewest_colliders(order: list[int], worth: Mapping[Pair, float]) -> list[int
 @compiled
 def _shown(
     order: Ints, starts: Ints, neighbours: Ints, worth: Floats, adjacent: Bools
-) -> tuple[float, Bools]:
+) -> tuple[float, Floats]:
     """Return the worth of an order's sure arrows, its colliders, and what Meek's first rule adds.
 
-    Entries ``starts[b]`` to ``starts[b + 1]`` stand for the arrows into b from its neighbours.
+    Entries ``starts[b]`` to ``starts[b + 1]`` stand for the arrows into b from its neighbours. The
+    second value has 1 for each arrow that is shown.
     """
-    earlier, drawn, total = np.zeros(len(order), np.bool_), np.zeros(len(worth), np.bool_), 0.0
+    earlier, drawn, total = np.zeros(len(order)), np.zeros(len(worth)), 0.0
     for b in order:
         for k in range(starts[b], starts[b + 1]):
             a = neighbours[k]
@@ -90,8 +91,8 @@ def _shown(
                     if drawn[j] and not adjacent[b, neighbours[j]]:
                         shown = True
                 if shown:
-                    drawn[k], total = True, total + worth[k]
-        earlier[b] = True
+                    drawn[k], total = 1.0, total + worth[k]
+        earlier[b] = 1.0
     return total, drawn
 
 
