@@ -41,7 +41,9 @@ class HostTester(Tester):
         """Tell quickly whether a search may need another answer than this verdict."""
         if verdict.status is not Status.TESTED:
             return True
-        return verdict.pvalue > PLAIN_P and any(self.table.incomplete[j] for j in question[2])
+        if not self._any_missing or verdict.pvalue <= PLAIN_P:
+            return False
+        return any(self.table.incomplete[j] for j in question[2])
 
     def for_search(self, question: Question) -> Verdict:
         """Return the verdict on which a search may remove an edge. NaN is no evidence."""

@@ -13,6 +13,8 @@ from ..data.table import Columns, Table
 # conditioned on, but must be observed in the test's rows.
 Question = tuple[Columns, Columns, Columns]
 
+_INTEGERS = frozenset([int, np.int64])
+
 
 class Questions:
     """Finds the columns of a table by position or by name.
@@ -25,8 +27,17 @@ class Questions:
         self.table, self.group_column = table, group_column
         named = [] if by_position else enumerate(table.names)
         self._numbered = {name: j for j, name in named if isinstance(name, Integral) and name != j}
+        self._plain = set(range(table.n_columns)) - {group_column, *self._numbered}
 
     def __call__(self, X: Any, Y: Any, condition_set: Any, by_position: bool) -> Question:
+        # A host's search asks millions of these, so plain positions are only looked up.
+        if type(X) in _INTEGERS and type(Y) in _INTEGERS and type(condition_set) is tuple:
+            asked = X, Y, *condition_set
+            if _INTEGERS.issuperset(map(type, condition_set)) and self._plain.issuperset(asked):
+                i, j, *rest = positions = [*map(int, asked)]
+                if len(set(positions)) == len(positions):
+                    rest.sort()
+                    return ((i,), (j,), tuple(rest)) if i < j else ((j,), (i,), tuple(rest))
         x, y = self.columns(X, by_position), self.columns(Y, by_position)
         given = () if condition_set is None else self.columns(condition_set, by_position)
         if not x or not y:

@@ -13,7 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
+from ..numerics.algebra import (
+    combinations_of,
+    eigenpairs,
+    inner,
+    whiten,
+    whiten_symmetric,
+    whitener,
+)
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of, kernel_features
 from ..regression.columns import Column
@@ -131,24 +138,28 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
     )
 
 
-def gsir(fit: Fit) -> tuple[Floats, Floats]:
-    """Solve GSIR's eigenproblem, equation 14 of the paper, in a design's coordinates.
+def gsir(canonical: Floats) -> tuple[Floats, Floats]:
+    """Solve GSIR's eigenproblem, equation 14 of the paper, from ``whitened_fit``.
 
     With F the centred features of the response and P the projection on the design, it is
     F P F' v = lambda F F' v. Return the eigenvalues, falling, and for each the coordinates of
     the function P F' v of S, whose squared length is lambda. It is the squared canonical
     correlation between the features and the terms.
     """
-    # The constant's coordinate is left out, which centres F.
-    explained = fit.coordinates.copy()
-    explained[:, 0] = 0.0
-    total = inner(fit.residuals, fit.residuals) + explained.dot(explained.T)
-    canonical = whitener(total, fit.coordinates)[0].dot(explained)
     between = canonical.dot(canonical.T)
     if len(canonical) <= 1:
         return between.ravel(), canonical
     values, directions = eigenpairs(between)
     return values[::-1], directions[::-1].dot(canonical)
+
+
+def whitened_fit(fit: Fit) -> Floats:
+    """Return the coordinates of P F on a design, once the features F are centred and whitened."""
+    explained = fit.coordinates.copy()
+    explained[:, 0] = 0.0  # The constant's coordinate.
+    total = inner(fit.residuals, fit.residuals)
+    total += inner(explained, explained)
+    return combinations_of(explained, whitener(total, fit.coordinates)[0])
 
 
 def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floats:
@@ -157,11 +168,15 @@ def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floa
     For m terms and q features that are unrelated, (n - m) lambda / (1 - lambda) seldom passes
     (sqrt(m) + sqrt(q))^2, the edge of the Marchenko-Pastur law.
     """
-    values, coordinates = gsir(fit)
-    edge = (sqrt(design.size - 1) + sqrt(len(values)) + margin) ** 2
+    canonical = whitened_fit(fit)
+    edge = (sqrt(design.size - 1) + sqrt(len(canonical)) + margin) ** 2
     least = edge / (edge + design.n - design.size)
-    if not (kept := sum(value > least for value in values[:MAX_PREDICTORS].tolist())):
+    if (total := float(np.vdot(canonical, canonical))) <= least:  # It is the eigenvalues' sum.
         return np.empty((0, design.n))
+    if len(canonical) == 1:
+        return design.fitted(canonical * sqrt(design.n / total))
+    values, coordinates = gsir(canonical)
+    kept = sum(value > least for value in values[:MAX_PREDICTORS].tolist())
     return design.fitted(coordinates[:kept] * np.sqrt(design.n / values[:kept, None]))
 
 
@@ -227,7 +242,7 @@ def _regress_category(column: Column, selection: Selection) -> _Regressed:
         return _Regressed(fit.residuals, (fit,), np.empty((0, design.n)))
     if column.n_levels > 2:
         # Terms are selected for the contrasts of levels that the core predicts best.
-        weights = gsir(fit)[1][:MAX_PREDICTORS].dot(fit.coordinates.T)
+        weights = gsir(whitened_fit(fit))[1][:MAX_PREDICTORS].dot(fit.coordinates.T)
         selection.grow(Fit(*map(weights.dot, fit)), lambda contrasts: contrasts)
     else:
         fit = selection.grow(fit, lambda event: event)

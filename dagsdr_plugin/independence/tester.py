@@ -148,7 +148,8 @@ class Tester:
         """
         x, y, given = question
         rows, place = self._rows(question), self._place.__getitem__
-        given = tuple(sorted((j for j in given if j >= 0), key=place))
+        if given:
+            given = tuple(sorted([j for j in given if j >= 0], key=place))
         if len(x) + len(y) > 2:
             x, y = tuple(sorted(x, key=place)), tuple(sorted(y, key=place))
         if (count := self.table.count(rows)) < (least := MIN_ROWS + 2 * len(question[2])):
@@ -164,10 +165,10 @@ class Tester:
         if place(x[0]) < place(y[0]):
             outcome = self.procedure(x, y, given, rows, memo, of_columns)
         else:
-            outcome = self.procedure(y, x, given, rows, memo, of_columns)
-            outcome = outcome._replace(
-                x_predictors=outcome.y_predictors, y_predictors=outcome.x_predictors
+            statistic, pvalue, of_y, of_x, status, strength = self.procedure(
+                y, x, given, rows, memo, of_columns
             )
+            outcome = Outcome(statistic, pvalue, of_x, of_y, status, strength)
         memo.trim()
         return outcome
 

@@ -52,32 +52,41 @@ def _centre(features: Floats, points: Places, scales: Floats, edges: Ints) -> Fl
 
     Return each row's squared distance from its last neighbour, and its number of neighbours.
     """
-    out, near, sums = np.zeros((2, points.shape[1])), np.zeros((CELL, CELL)), np.zeros(CELL)
+    out, near = np.zeros((2, points.shape[1])), np.zeros((CELL, CELL))
+    values, sums = np.zeros(CELL), np.zeros(CELL)
     own, gaps = np.zeros((len(points), CELL), np.float32), np.zeros((CELL, CELL), np.float32)
     least = np.zeros((NEIGHBOURS, CELL), np.float32)
     for cell in range(1, len(edges)):
-        start, size = np.uint64(edges[cell - 1]), np.uint64(edges[cell] - edges[cell - 1])
-        if not 2 < size <= CELL:
+        count = edges[cell] - edges[cell - 1]
+        if count < 3 or count > CELL:
             continue
+        start, size = np.uint64(edges[cell - 1]), np.uint64(count)
         for f in range(len(points)):
             for a in range(size):
                 own[f, a] = np.rint(points[f, start + a] * scales[f])
-        last = _nearest(own, edges[cell] - edges[cell - 1], gaps, least)
+        last = _nearest(own, count, gaps, least)
         for a in range(CELL):
             sums[a] = 0.0
         for b in range(size):
             for a in range(CELL):
-                near[b, a] = gaps[b, a] <= least[last, a]
-                sums[a] += near[b, a]
+                near[b, a] = is_near = 1.0 if gaps[b, a] <= least[last, a] else 0.0
+                sums[a] += is_near
         for a in range(size):
             out[0, start + a], out[1, start + a] = least[last, a], sums[a]
         for t in range(len(features)):
             for a in range(CELL):
-                sums[a] = 0.0
-            for b in range(size):
-                value = features[t, start + b]
+                sums[a] = values[a] = 0.0
+            for a in range(size):
+                values[a] = features[t, start + a]
+            for b in range(0, count, 4):  # Four rows at a time spare loads and stores.
+                p, q, r, s = values[b], values[b + 1], values[b + 2], values[b + 3]
                 for a in range(CELL):
-                    sums[a] += value * near[b, a]
+                    sums[a] += (
+                        p * near[b, a]
+                        + q * near[b + 1, a]
+                        + r * near[b + 2, a]
+                        + s * near[b + 3, a]
+                    )
             for a in range(size):
                 features[t, start + a] -= sums[a] / out[1, start + a]
     return out
@@ -94,13 +103,15 @@ def _nearest(own: Singles, size: int, gaps: Singles, least: Singles) -> int:
     for k in range(NEIGHBOURS):
         for a in range(CELL):
             least[k, a] = FAR
-    for b in range(size):
+    for b in range(np.uint64(size)):
         for a in range(CELL):
-            gaps[b, a] = FAR if a == b else 0.0
+            gaps[b, a] = 0.0
         for f in range(len(own)):
             place = own[f, b]
             for a in range(CELL):
                 gaps[b, a] += (own[f, a] - place) * (own[f, a] - place)
+        gaps[b, b] = FAR
+    for b in range(np.uint64(size)):
         for a in range(CELL):
             gap = gaps[b, a]
             for k in range(NEIGHBOURS):

@@ -5,7 +5,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from dagsdr_plugin import ci_test
-from dagsdr_plugin.independence.reduction import gsir, reduce_column, sufficient_predictors
+from dagsdr_plugin.independence.reduction import (
+    gsir,
+    reduce_column,
+    sufficient_predictors,
+    whitened_fit,
+)
 from dagsdr_plugin.regression.columns import Column
 from dagsdr_plugin.regression.design import Design
 from tests.independence import plain_reduction as plain
@@ -20,7 +25,7 @@ def test_gsir_solves_the_generalised_eigenproblem(seed, count):
     z, u = rng.normal(size=(3, 120)), rng.normal(size=120)
     x = z[0] + np.exp(z[1] / 2) * u
     features, design = plain.kernel_features(x, 2, count), Design(set_of(z), Column(x))
-    values, coordinates = gsir(design.fit(features.copy()))
+    values, coordinates = gsir(whitened_fit(design.fit(features.copy())))
     expected, predictors = plain.gsir(features, design.terms)
     np.testing.assert_allclose(values, expected, atol=1e-9)
     np.testing.assert_allclose(np.abs(design.fitted(coordinates)), np.abs(predictors), atol=1e-7)

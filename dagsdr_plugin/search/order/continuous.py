@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...numerics.algebra import accumulate, inner
+from ...numerics.algebra import inner
 from ...numerics.jit import compiled
 from ...numerics.kernels import kernel_features
 from .additive import COLLINEAR, RIDGE, sweep
@@ -162,12 +162,49 @@ def _fit_mean(
     squares = residual.dot(residual) + 1e-300
     end = _shortlist(design, paid, size, functions, pairs, prices, weights, residual, squares)
     coefficients = _select(design[:end], paid)
-    accumulate(residual[None], coefficients[None], design[:end], False, -1.0)
-    kept = [k for k, value in enumerate(coefficients.tolist()) if value and k > 1]
-    for row, k in enumerate(kept, 2):
-        if row < k:
-            design[row], paid[row] = design[k], paid[k]
-    return 2 + len(kept), bool(kept) and kept[-1] >= size
+    return _keep(design, paid, size, coefficients, residual)
+
+
+@compiled
+def _keep(
+    design: Floats, paid: Floats, size: int, coefficients: Floats, residual: Floats
+) -> tuple[int, bool]:
+    """Work out the residual, and drop the terms without a coefficient but for the constant.
+
+    Return the design's new size, and whether it kept a term from beyond the old ``size``.
+    """
+    kept, grew = 1, False
+    for a in range(len(residual)):
+        residual[a] = design[0, a]
+    for k in range(1, len(coefficients)):
+        if k == 1 or coefficients[k]:
+            coefficient = coefficients[k]
+            for a in range(len(residual)):
+                residual[a] -= coefficient * design[k, a]
+            for a in range(len(residual) if kept < k else 0):
+                design[kept, a] = design[k, a]
+            paid[kept], kept, grew = paid[k], kept + 1, k >= size
+    return kept, grew
+
+
+@compiled
+def _spread_design(factors: Floats, residual: Floats, weights: Floats, design: Floats) -> None:
+    """Put the working response of a scoring step in row 0, and the centred factors after it."""
+    n, mean = len(residual), 1e-300
+    for a in range(n):
+        mean += abs(residual[a]) * weights[a] / n
+    for a in range(n):
+        design[0, a] = min(abs(residual[a]) * weights[a] / mean, LARGEST_PULL) - 1
+    for k in range(len(factors)):
+        total = squares = 0.0
+        for a in range(n):
+            total += factors[k, a]
+            squares += factors[k, a] * factors[k, a]
+        # The square of a balanced binary parent is constant. Its rounding error would rescale
+        # every row, and so gain any amount.
+        varies = squares > (1 + COLLINEAR) * total * total / n
+        for a in range(n):
+            design[k + 1, a] = factors[k, a] - total / n if varies else 0.0
 
 
 def _fit_spread(factors: Floats, residual: Floats, price: float) -> tuple[Floats, float]:
@@ -176,23 +213,18 @@ def _fit_spread(factors: Floats, residual: Floats, price: float) -> tuple[Floats
     Its geometric mean is 1, so the Jacobian vanishes. The steps are Fisher's scoring for Laplace
     noise, which outliers sway little. The price is 0 for a constant spread.
     """
-    n = len(residual)
-    design, means = np.empty((len(factors) + 1, n)), factors.sum(axis=1) / n
-    centred = np.subtract(factors, means[:, None], out=design[1:])
-    # The square of a balanced binary parent is constant. Its rounding error would rescale every
-    # row, and so gain any amount.
-    centred[np.einsum("ja,ja->j", centred, centred) < COLLINEAR * n * means * means] = 0.0
-    sizes, weights, prices = np.abs(residual), np.ones(n), np.full(len(design), price)
+    design, weights = np.empty((len(factors) + 1, len(residual))), np.ones(len(residual))
+    _spread_design(factors, residual, weights, design)
+    coefficients = _select(design, np.full(len(design), price))
+    if len(kept := coefficients.nonzero()[0]) == 1:
+        return weights, 0.0
+    design, coefficients = design[kept], coefficients[kept]
     for step in range(SPREAD_STEPS):
-        pull = sizes * weights
-        design[0] = np.minimum(pull * (n / (pull.sum() + 1e-300)), LARGEST_PULL) - 1
-        coefficients = _select(design, prices)
-        if not step:  # Only the first step chooses terms.
-            if len(kept := coefficients.nonzero()[0]) == 1:
-                return weights, 0.0
-            design, coefficients, prices = design[kept], coefficients[kept], np.zeros(len(kept))
-        weights *= np.exp(-coefficients[1:].dot(design[1:]))
-    return weights, price * (len(design) - 1)
+        if step:  # Only the first step chooses terms.
+            _spread_design(factors[:0], residual, weights, design)
+            coefficients = _select(design, np.zeros(len(kept)))
+        weights *= np.exp((-coefficients[1:]).dot(design[1:]))
+    return weights, price * (len(kept) - 1)
 
 
 def _fit(
