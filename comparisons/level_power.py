@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 from comparisons.common import RESULTS, publish, save_figure
 from comparisons.real_nulls import real_nulls
-from comparisons.scenarios import ALTERNATIVES, NULLS, from_table
+from comparisons.scenarios import ALTERNATIVES, MODIFIED, NULLS, from_table
 from dagsdr_plugin import ci_test
 from dagsdr_plugin.data.table import Table
 
@@ -33,8 +33,10 @@ LEVEL = {
     "paper": {200: 200},
 }
 # The peers are not run on these groups.
-OURS_ONLY = ("correlated", "real")
+OURS_ONLY = ("correlated", "real", "wide")
 POWER = {OURS: 1000, "KCI": 400, "RCIT": 400, "paper": 400}
+# The other two peers take seconds a test at these models' sizes.
+MODIFIED_POWER = {OURS: 500, "RCIT": 200}
 REAL_COLUMNS = {"sachs": [0, 3, 7], "auto_mpg": [2, 3, 4], "airfoil": [0, 1, 4]}
 KEYS = ["kind", "group", "scenario", "n", "test"]
 
@@ -67,7 +69,7 @@ def jobs(tables):
         values = pd.read_csv(tables / f"{name}.tsv", sep="\t").to_numpy()[:, columns]
         nulls["hard"][f"S from {name}"] = from_table(values)
     if tables:
-        nulls["real"] = real_nulls(tables)
+        nulls["real"], nulls["wide"] = real_nulls(tables), real_nulls(tables, wide=True)
     for kind, groups, plan in (
         ("power", ALTERNATIVES, {test: {200: repeats} for test, repeats in POWER.items()}),
         ("level", nulls, LEVEL),
@@ -78,6 +80,9 @@ def jobs(tables):
                     if test == OURS or group not in OURS_ONLY:
                         for name, model in models.items():
                             yield (kind, group, name, n, test), model, repeats
+    for test, repeats in MODIFIED_POWER.items():
+        for name, (n, model) in MODIFIED.items():
+            yield ("power", "modified", name, n, test), model, repeats
 
 
 def report(results):
@@ -101,11 +106,14 @@ def report(results):
     summary = summary.round(4).assign(**{"smallest p": smallest})
     publish("level summary", summary.loc[list(dict.fromkeys(level.group))])
     means = power.pivot_table("0.05", "group", "test", sort=False)
-    publish("power summary", means.map("{:.3f}".format))
+    publish("power summary", means.map("{:.3f}".format, na_action="ignore"))
     for group, rows in power.groupby("group"):
         table = rows.pivot_table("0.05", "scenario", "test", sort=False)
         table.loc["**mean**"] = table.mean()
-        publish(f"power {group}", table.map("{:.3f}".format))
+        table = table.map("{:.3f}".format)
+        if group == "modified":
+            table.insert(0, "n", rows.groupby("scenario").n.first().astype(str))
+        publish(f"power {group}", table)
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     titles = ("True nulls rejected (should be 0.05)", "Alternatives detected")
     for ax, rows, title in zip(figure.subplots(1, 2), (level, power), titles, strict=True):

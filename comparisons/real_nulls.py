@@ -43,13 +43,17 @@ def coded(frame):
     return np.array(columns, float).T
 
 
-def real_null(folder, table, means, seed):
-    """Return a model like those of `scenarios`. Rows repeat only if the table is too short."""
+def real_null(folder, table, means, seed, wide=False):
+    """Return a model like those of `scenarios`. Rows repeat only if the table is too short.
+
+    A `wide` one has 5 to 8 conditioning columns, or as many as the table has left.
+    """
 
     @cache
     def fitted():
         frame, (k, model) = read(folder, table), MEANS[means]
         rng = np.random.default_rng([seed, zlib.crc32(f"{table} {means}".encode())])
+        k = rng.integers(5, 9) if wide else k
         values, order = coded(frame), rng.permutation(frame.shape[1])
         numbers = [j for j in order if frame.dtypes.iloc[j].kind in "if"]
         pair = sorted(numbers, key=lambda j: frame.iloc[:, j].nunique() < 10)[:2]
@@ -68,6 +72,6 @@ def real_null(folder, table, means, seed):
     return draw
 
 
-def real_nulls(folder, seed=0):
+def real_nulls(folder, seed=0, wide=False):
     """Return every table's nulls, by name."""
-    return {f"{t}, {means}": real_null(folder, t, means, seed) for t in TABLES for means in MEANS}
+    return {f"{t}, {m}": real_null(folder, t, m, seed, wide) for t in TABLES for m in MEANS}

@@ -140,6 +140,45 @@ def correlated(k, correlation, f, transform=lambda z: z, others=0):
     return draw
 
 
+def modified(k, g):
+    """Let g(x, z) add to y, where x and y each have a column of their own too."""
+    return model(k, lambda z, u, w: z[0] / 2 + u, lambda z, v, w, x: z[1] + g(x, z) + v)
+
+
+def modified_by_category(levels, g):
+    """Let g(x) add to y, times a factor from -1 to 1 that a conditioning category sets."""
+
+    def draw(rng, n):
+        level, (a, b, u, v) = rng.integers(levels, size=n), rng.normal(size=(4, n))
+        x = a / 2 + u
+        return x, b + g(x) * np.linspace(-1, 1, levels)[level] + v, np.c_[named(level), a, b]
+
+    return draw
+
+
+def modified_category(levels, k, size, of_category=False):
+    """Let a category's effect on a number, or on another category, grow with the last column."""
+
+    def draw(rng, n):
+        level, z, scores = (
+            rng.integers(levels, size=n),
+            rng.normal(size=(n, k)),
+            np.linspace(-1, 1, levels),
+        )
+        effect = size * scores[level] * z[:, -1]
+        if of_category:
+            return named(level), named(choose(rng, np.outer(effect, scores))), z
+        return named(level), z[:, 0] + effect + rng.normal(size=n), z
+
+    return draw
+
+
+def modified_event(rng, n):
+    z, u = rng.normal(size=(3, n)), rng.normal(size=n)
+    x = z[0] / 2 + u
+    return x, 1.0 * (rng.random(n) < logistic(z[1] / 2 + 0.35 * (x**2 - 1) * z[2])), z.T
+
+
 def squared(c, z):
     return c[0] ** 2
 
@@ -284,4 +323,24 @@ ALTERNATIVES = {
             2, lambda z, u, w: z[0] + w + u, lambda z, v, w, x: z[1] + 0.5 * w**2 + v
         ),
     },
+}
+
+# Effects that a conditioning column modifies. They need more rows, so each has its own number.
+MODIFIED = {
+    "x squared times one of 6": (1000, modified(6, lambda x, z: 0.15 * x**2 * z[3])),
+    "abs x times one of 4": (600, modified(4, lambda x, z: 0.4 * np.abs(x) * z[2])),
+    "x squared times one of 12": (1000, modified(12, lambda x, z: 0.17 * x**2 * z[3])),
+    "x squared times a sum of 5": (600, modified(5, lambda x, z: 0.08 * x**2 * z.sum(0))),
+    "x squared times a step": (600, modified(4, lambda x, z: 0.2 * x**2 * np.sign(z[2]))),
+    "x squared times a square": (
+        1000,
+        modified(3, lambda x, z: 0.12 * (x**2 - 1) * (z[2] ** 2 - 1)),
+    ),
+    "a bump times one of 3": (600, modified(3, lambda x, z: 0.7 * exp(-2 * x**2) * z[2])),
+    "a wave times one of 3": (600, modified(3, lambda x, z: 0.5 * sin(2 * x) * z[2])),
+    "x times one of 70": (1000, modified(70, lambda x, z: 0.32 * x * z[3])),
+    "x squared by a category": (600, modified_by_category(5, lambda x: 0.25 * x**2)),
+    "x squared times one of 3, on an event": (1000, modified_event),
+    "10 levels times one of 8": (1000, modified_category(10, 8, 0.45)),
+    "6 levels times one of 3, on 6 levels": (1000, modified_category(6, 3, 0.65, True)),
 }

@@ -117,7 +117,8 @@ def table_outcome(x: Column, y: Column, strata: Strata, predictors: list[Predict
     moments = Permutation(counts, x_features, y_features)
     tables = moments.pooled([(slice(*p), slice(*q)) for p, q in weights])
     tables.append(moments.separate(slice(*x_all), slice(*y_all)))
-    summary, end = [], 0
+    summary: list[tuple[float, ...]] = []
+    end = 0
     for table, ((p, q), weight) in zip(
         tables, [*weights.items(), ((x_all, y_all), SEPARATE_WEIGHT)], strict=True
     ):

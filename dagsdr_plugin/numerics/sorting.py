@@ -41,9 +41,9 @@ def levels_of(column: Floats) -> Levels:
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:n])
     if n and ordered[-1] != ordered[-1]:  # Missing values are one level.
         starts[ordered.searchsorted(np.nan) + 1 : n] = False
-    of_row, below = np.empty(n, np.int32), starts.nonzero()[0]
+    of_row, firsts = np.empty(n, np.int32), starts.nonzero()[0]
     of_row[order] = starts[:n].cumsum(dtype=np.int32) - 1
-    return Levels(ordered.take(below[:-1]), of_row, below.astype(np.float64))
+    return Levels(ordered.take(firsts[:-1]), of_row, firsts.astype(np.float64))
 
 
 def _as_codes(column: Floats) -> Ints | None:

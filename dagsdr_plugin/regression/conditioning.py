@@ -83,7 +83,7 @@ class ConditioningSet:
         spare = n - len(self.core) if len(columns) >= WIDE_SET else 0
         fine = min(spare // ROWS_PER_KERNEL_TERM, KERNEL_VALUES // n)
         coarse = min(fine // 2, MOST_COARSE_TERMS)
-        self.kernel_sizes = (coarse, fine) if coarse >= FEWEST_COARSE_TERMS else ()
+        self.kernel_sizes: tuple[int, ...] = (coarse, fine) if coarse >= FEWEST_COARSE_TERMS else ()
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -94,4 +94,4 @@ class ConditioningSet:
     def nbytes(self) -> int:
         held = self.core, self.freedom, self.leading, self.bins, self.tables
         kernels = sum(8 * count * (self.n + count) for count in self.kernel_sizes)  # If needed.
-        return kernels + sum(part.nbytes for part in (*held, *self.factors))
+        return kernels + sum(part.nbytes for part in held) + sum(f.nbytes for f in self.factors)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from comparisons.scenarios import ALTERNATIVES, NULLS
+from comparisons.scenarios import ALTERNATIVES, MODIFIED, NULLS
 from dagsdr_plugin import ci_test
 
 ALL_NULLS = NULLS["reference"] | NULLS["hard"] | NULLS["correlated"]
@@ -25,6 +25,12 @@ def test_holds_its_level(name):
 @pytest.mark.parametrize("name", ALTERNATIVES["reference"])
 def test_has_power(name):
     assert (pvalues(ALTERNATIVES["reference"][name], 200, 100) < 0.05).mean() >= 0.65
+
+
+@pytest.mark.parametrize("name", MODIFIED)
+def test_has_power_for_an_effect_that_the_set_modifies(name):
+    n, model = MODIFIED[name]
+    assert (pvalues(model, n, 60) < 0.05).mean() >= 0.55
 
 
 @pytest.mark.parametrize("driven_by_s", [0, 5])
@@ -73,6 +79,18 @@ def test_holds_its_level_on_real_columns(real_tables):
     found = np.concatenate([pvalues(model, 1500, 40) for model in models])
     assert (found < 0.05).mean() <= 0.14
     assert found.min() > 1e-4
+
+
+def test_holds_its_level_on_wide_sets_of_real_columns(real_tables):
+    """Without the kernel fit these two reject about a quarter of the time."""
+    from comparisons.real_nulls import real_null
+
+    cases = ("sachs", 1001, 1000), ("auto_mpg", 1004, 200)
+    found = [
+        pvalues(real_null(real_tables, table, "kernel", seed, wide=True), n, 80)
+        for table, seed, n in cases
+    ]
+    assert (np.concatenate(found) < 0.05).mean() <= 0.11
 
 
 def test_real_tables_give_one_pvalue_in_any_order_and_units(real_tables, rng):

@@ -6,12 +6,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dagsdr_plugin.independence.null import block_tail, cell_tail, chi2_tail, combine
+from dagsdr_plugin.independence.null import (
+    SCALE,
+    SHARE,
+    SKEW,
+    TAIL_ROWS,
+    TERM,
+    block_tail,
+    cell_tail,
+    chi2_tail,
+    combine,
+)
 from tests.independence import plain_null as plain
 
 
-def cells(scales, shares, skewness):
-    return np.array([scales, shares, skewness], float), len(scales)
+def tail(t, scales, shares, skewness):
+    cells = np.zeros((TAIL_ROWS, len(scales)))
+    cells[[SCALE, SHARE, SKEW]], cells[TERM, 0] = (scales, shares, skewness), t
+    return block_tail(cells, 0, len(scales))
 
 
 @given(st.floats(0.05, 3000), st.floats(-3, 30))
@@ -40,7 +52,7 @@ def test_too_few_coincidences_have_about_twice_the_poisson_tail(mean, count):
 @given(st.integers(2, 200), st.floats(0, 12))
 def test_normal_cells_give_a_chi_square(width, deviations):
     t = deviations * np.sqrt(2 * width)
-    found = block_tail(3 * t, *cells([3] * width, [1] * width, [0] * width))
+    found = tail(3 * t, [3] * width, [1] * width, [0] * width)
     assert found == pytest.approx(stats.chi2.sf(width + t, width), rel=1e-6)
 
 
@@ -48,10 +60,10 @@ def test_normal_cells_give_a_chi_square(width, deviations):
 def test_sparse_blocks_keep_their_level_far_out(rng, mean, width):
     z = (rng.poisson(mean, (200_000, width)) - mean) / mean**0.5
     t = np.sort((z**2 - z / mean**0.5 - 1).sum(axis=1))
-    description = cells([1] * width, [1] * width, [mean**-0.5] * width)
+    description = [1] * width, [1] * width, [mean**-0.5] * width
     for rate in (0.01, 0.001, 0.0001):
         quantile = t[-int(rate * len(t))]
-        assert block_tail(quantile, *description) > 0.5 * (t >= quantile - 1e-9).mean()
+        assert tail(quantile, *description) > 0.5 * (t >= quantile - 1e-9).mean()
 
 
 @given(st.lists(st.floats(1e-200, 1), min_size=3, max_size=3))

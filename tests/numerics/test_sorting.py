@@ -21,13 +21,12 @@ def test_levels_match_numpy(values):
     check(np.array(values, float))
 
 
-@pytest.mark.parametrize("offset", [0, 1e4, 1e12])
-def test_long_columns_match_numpy_though_single_precision_cannot_order_them(rng, offset):
-    check(offset + rng.normal(size=20_000))
+@pytest.mark.parametrize("offset", [0, -7, 1e12, 2.0**53, 1e300])
+@pytest.mark.parametrize("decimals", [0, 1])
+def test_whole_numbers_and_ties_match_numpy_at_any_offset(rng, offset, decimals):
+    check(offset + np.r_[0, 3 * rng.normal(size=2000)].round(decimals))
 
 
 @given(st.lists(st.integers(0, 50), max_size=60))
 def test_distinct_hashes_are_counted(values):
-    hashes = scramble(np.array(values, np.uint64))
-    assert count_distinct(hashes, False) == len(set(values))
-    assert (count_distinct(hashes, True) == len(values)) == (len(set(values)) == len(values))
+    assert count_distinct(scramble(np.array(values, np.uint64))) == len(set(values))

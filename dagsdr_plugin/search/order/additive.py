@@ -270,4 +270,6 @@ def fitted(gram: Floats, cross: Floats, functions: Floats, terms: Ints) -> Float
     """Return the responses' least-squares fits on some of the functions."""
     # The terms were chosen so that none is collinear with the others.
     weights = np.linalg.solve(gram[terms[:, None], terms], cross.take(terms, axis=1).T)
-    return combinations_of(functions.take(terms, axis=0), weights.T.copy())
+    return combinations_of(
+        functions.take(terms, axis=0), np.ascontiguousarray(weights.T, np.float64)
+    )
