@@ -55,6 +55,7 @@ WITHOUT = {
     "An index": (
         "regression.selection.single_index", lambda *_: None, "curve along 20 columns", 1000,
     ),
+    "A kernel fit": ("regression.kernel_fit.NEEDED_Z", inf, "sachs, kernel, wide", 1000),
     "Neighbours": ("independence.reduction.centre_on_neighbours", lambda *_: 0, "maximum", 1000),
     "Neighbours in the best columns too": (
         "regression.distances.RELATED_WEIGHT", 0, "sachs, kernel", 1000,
@@ -72,6 +73,7 @@ def main(folder):
     models["log-normal (power)"] = ALTERNATIVES["reference"]["log-normal"]
     for table in ("airfoil", "sachs"):  # The columns on which the regression was tuned.
         models[f"{table}, kernel"] = real_null(folder, table, "kernel", 1000)
+    models["sachs, kernel, wide"] = real_null(folder, "sachs", "kernel", 1001, wide=True)
 
     def rate(name, n):
         rng = np.random.default_rng([0, n])

@@ -33,7 +33,7 @@ KINDS = {
     "a change of shape": Block(SHAPE, SHAPE, 0, 0.1),
     "a slope that grows with S": Block(MEAN, MEAN, 1, 0.35),
     "a slope that turns with S": Block(MEAN, MEAN, 2, 0.1),
-    "a curve that grows with S": Block(CURVE, MEAN, 1, 0.08),
+    "a curve that grows with S": Block(CURVE, MEAN, 1, 0.12),
     "a curve that turns with S": Block(CURVE, MEAN, 2, 0.02),
     "a wave that grows with S": Block(WAVE, MEAN, 1, 0.02),
 }

@@ -2,7 +2,6 @@
 
 import gc
 import hashlib
-import multiprocessing
 import re
 import sys
 from collections.abc import Callable
@@ -58,8 +57,7 @@ class _Compiling(event.Listener):  # type: ignore[misc]
         if self._is_ours(compilation):
             self.was_collecting = gc.isenabled()
             gc.disable()
-            # A worker leaves the word to its parent.
-            if not self.said and sys.stderr and multiprocessing.parent_process() is None:
+            if not self.said and sys.stderr:
                 print(NOTICE, file=sys.stderr)
             self.said = True
 

@@ -1,6 +1,7 @@
 import pytest
 
 from dagsdr_plugin.cli.main import main
+from tests.messages import without_notice
 
 
 @pytest.fixture
@@ -10,6 +11,7 @@ def run(capsys, tmp_path, monkeypatch, collider):
     collider.round(4).to_csv("data.csv", index=False)
 
     def command(line):
-        return main(line.split()), *capsys.readouterr()
+        status, (output, errors) = main(line.split()), capsys.readouterr()
+        return status, output, without_notice(errors)
 
     return command

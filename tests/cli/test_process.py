@@ -12,6 +12,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from tests.messages import without_notice
+
 COMMAND = [sys.executable, "-m", "dagsdr_plugin"]
 SLOW_IMPORTS = {"causallearn", "joblib", "matplotlib", "networkx", "scipy.optimize", "scipy.stats"}
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
@@ -39,7 +41,7 @@ def test_files_are_written_though_the_reader_has_left(run):
     command = [*COMMAND, "discover", "data.csv", "--out", "edges.csv"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert (without_notice(process.stderr.read().decode()), process.wait()) == ("", 0)
     assert Path("edges.csv").exists()
 
 
@@ -80,7 +82,7 @@ def test_a_signal_leaves_one_line_and_no_worker_or_file(run, tmp_path, stop, wor
             wait_until(lambda: any(folder.rglob("*.pkl")) and len(children(process.pid)) > 2)
             workers = children(process.pid)
             process.send_signal(stop)
-            assert process.communicate(timeout=60)[1] == f"dagsdr: error: {word}\n"
+            assert without_notice(process.communicate(timeout=60)[1]) == f"dagsdr: error: {word}\n"
         finally:
             process.kill()
     assert process.returncode == 128 + stop

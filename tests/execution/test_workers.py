@@ -14,6 +14,7 @@ import dagsdr_plugin
 from dagsdr_plugin.execution.pool import pooled
 from dagsdr_plugin.harness.models import simulate
 from dagsdr_plugin.independence.tester import Tester as Core
+from tests.messages import without_notice
 
 DATA = simulate("cos", 400, 60, 3)[0]
 # PC has many tests, so it can be stopped among them.
@@ -77,7 +78,7 @@ def test_a_stopped_run_resumes(expected, tmp_path, monkeypatch, sign, n_jobs):
     ) as process:  # fmt: skip
         wait_for_lines(path, 200)
         process.send_signal(getattr(signal, sign))
-        errors = process.communicate()[1]
+        errors = without_notice(process.communicate()[1])
     if sign == "SIGINT":
         assert (process.returncode, errors) == (130, "dagsdr: error: interrupted\n")
     computed, compute = [], Core.compute
@@ -160,6 +161,6 @@ def test_progress_bar(collider, monkeypatch, capsys):
     monkeypatch.setattr("dagsdr_plugin.progress.DELAY", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     discover(collider, progress=False)
-    assert not capsys.readouterr().err
+    assert not without_notice(capsys.readouterr().err)
     discover(collider)
     assert "Depth 0" in capsys.readouterr().err

@@ -22,7 +22,7 @@ BLOCKS = {
     (MEAN, MEAN, 0): 2.2, (BEND, MEAN, 0): 0.7, (SMOOTH, MEAN, 0): 0.3, (FINE, MEAN, 0): 0.45,
     (SLOPE, SIZE, 0): 0.5, (BEND, SIZE, 0): 0.2, (SIZE, SIZE, 0): 0.35, (SHAPE, SHAPE, 0): 0.1,
     (MEAN, MEAN, 1): 0.35, (MEAN, MEAN, 2): 0.1,
-    (CURVE, MEAN, 1): 0.08, (CURVE, MEAN, 2): 0.02, (WAVE, MEAN, 1): 0.02,
+    (CURVE, MEAN, 1): 0.12, (CURVE, MEAN, 2): 0.02, (WAVE, MEAN, 1): 0.02,
 }  # fmt: skip
 BLOCKS |= {(y, x, degree): weight for (x, y, degree), weight in BLOCKS.items()}
 

@@ -12,14 +12,14 @@ from dagsdr_plugin.independence.store import STATISTIC_VERSION
 PINNED = {
     5: {
         "no set": 0.136915,
-        "curved fork": 0.35979,
-        "three columns": 0.848709,
-        "spread": 3.45418e-05,
-        "count and event": 0.00910459,
-        "category": 0.547966,
+        "curved fork": 0.359591,
+        "three columns": 0.847737,
+        "spread": 3.49034e-05,
+        "count and event": 0.00914792,
+        "category": 0.542269,
         "strata": 0.29991,
-        "several columns": 0.513809,
-        "groups": 0.42927,
+        "several columns": 0.513252,
+        "groups": 0.432584,
         "paper": 0.35,
     }
 }

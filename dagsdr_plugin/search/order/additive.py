@@ -219,7 +219,7 @@ def _additions(
     size, width, total = len(terms), len(cross), len(gram)
     # Row i becomes every function's product with the i-th orthonormalised term.
     along, scores = np.zeros((size, total)), np.zeros((width, total))
-    explained, squares = np.zeros(total), np.zeros(total)
+    explained, squares, norms = np.zeros(total), np.zeros(total), np.zeros(size)
     for i in range(size):
         own = terms[i]
         for f in range(total):
@@ -228,7 +228,7 @@ def _additions(
             factor = along[j, own]
             for f in range(total):
                 along[i, f] -= factor * along[j, f]
-        norm = 1 / sqrt(max(along[i, own], RIDGE))
+        norms[i] = norm = 1 / sqrt(max(along[i, own], RIDGE))
         for f in range(total):
             along[i, f] *= norm
             explained[f] += along[i, f] * along[i, f]
@@ -236,7 +236,7 @@ def _additions(
         for f in range(total):
             scores[t, f] = cross[t, f]
         for i in range(size):
-            factor = scores[t, terms[i]] / max(along[i, terms[i]], 1e-300)
+            factor = scores[t, terms[i]] * norms[i]
             for f in range(total):
                 scores[t, f] -= factor * along[i, f]
         for f in range(total):
