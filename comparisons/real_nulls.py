@@ -43,28 +43,30 @@ def coded(frame):
     return np.array(columns, float).T
 
 
+@cache
+def fitted(folder, table, means, seed, wide):
+    """Return a null's conditioning columns, and the two variables' means and residuals."""
+    frame, (k, model) = read(folder, table), MEANS[means]
+    rng = np.random.default_rng([seed, zlib.crc32(f"{table} {means}".encode())])
+    k = rng.integers(5, 9) if wide else k
+    values, order = coded(frame), rng.permutation(frame.shape[1])
+    numbers = [j for j in order if frame.dtypes.iloc[j].kind in "if"]
+    pair = sorted(numbers, key=lambda j: frame.iloc[:, j].nunique() < 10)[:2]
+    given = [j for j in order if j not in pair][:k]
+    z = values[:, given]
+    mean = np.array([model().fit(z, values[:, j]).predict(z) for j in pair])
+    text = frame.dtypes.iloc[given].map(lambda dtype: dtype.kind not in "if").any()
+    return frame.iloc[:, given].to_numpy() if text else z, mean, values.T[pair] - mean
+
+
 def real_null(folder, table, means, seed, wide=False):
     """Return a model like those of `scenarios`. Rows repeat only if the table is too short.
 
     A `wide` one has 5 to 8 conditioning columns, or as many as the table has left.
     """
 
-    @cache
-    def fitted():
-        frame, (k, model) = read(folder, table), MEANS[means]
-        rng = np.random.default_rng([seed, zlib.crc32(f"{table} {means}".encode())])
-        k = rng.integers(5, 9) if wide else k
-        values, order = coded(frame), rng.permutation(frame.shape[1])
-        numbers = [j for j in order if frame.dtypes.iloc[j].kind in "if"]
-        pair = sorted(numbers, key=lambda j: frame.iloc[:, j].nunique() < 10)[:2]
-        given = [j for j in order if j not in pair][:k]
-        z = values[:, given]
-        mean = np.array([model().fit(z, values[:, j]).predict(z) for j in pair])
-        text = frame.dtypes.iloc[given].map(lambda dtype: dtype.kind not in "if").any()
-        return frame.iloc[:, given].to_numpy() if text else z, mean, values.T[pair] - mean
-
     def draw(rng, n):
-        z, mean, residuals = fitted()
+        z, mean, residuals = fitted(folder, table, means, seed, wide)
         rows = rng.choice(len(z), n, replace=n > len(z))
         x, y = (m[rows] + rng.choice(e, n) for m, e in zip(mean, residuals, strict=True))
         return x, y, z[rows]

@@ -38,10 +38,10 @@ def seconds(function, *arguments, **options):
 
 
 def race(host, n, p, graphs, run, ours, peers):
-    """Return a row for each peer's test. Every run builds its tester afresh; a toy run warms it."""
+    """Return a row for each peer's test. Every run builds its tester afresh; other data warm it."""
     times = {}
     for name, test in {"ours": ours, **peers}.items():
-        run(cosine(200, 5, 99), test)
+        run(cosine(n, min(p, 10), 99), test)
         times[name] = np.mean([seconds(run, cosine(n, p, seed), test) for seed in range(graphs)])
     size = f"n = {n:,}, p = {p}"
     return [row(host, size, graphs, times["ours"], peer, times[peer]) for peer in peers]
@@ -77,8 +77,8 @@ def hosts():
         CastlePC("parallel", ALPHA, test).learn(frame.to_numpy())
 
     peers = {"RCIT": "rcit", "Fisher-z": "fisherz"}
-    rows = race("causal-learn's pc", 200, 50, 3, causal_learn, SDRCCCO, peers)
-    rows += race("causal-learn's pc", 2000, 20, 1, causal_learn, SDRCCCO, peers)
+    rows = race("causal-learn's pc", 200, 50, 10, causal_learn, SDRCCCO, peers)
+    rows += race("causal-learn's pc", 2000, 20, 5, causal_learn, SDRCCCO, peers)
     rows += race("pgmpy's PC", 500, 20, 2, pgmpy, pgmpy_test, {"pearsonr": "pearsonr"})
     gcm.config.set_default_n_jobs(1)
     kernel = {"approx_kernel_based": gcm.approx_kernel_based}

@@ -1,17 +1,13 @@
 """The default search's time: beside andrey's linear BOSS, at scale, and on real tables.
 
-    python -m comparisons.speed.search FOLDER [--parts peers real scale start]
+    python -m comparisons.speed.search FOLDER [--parts peers real scale]
 
 Run it on one thread, with nothing else running. No seed here was used for tuning.
 """
 
 import argparse
 import multiprocessing
-import os
 import re
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -103,18 +99,8 @@ def scale(folder):
     publish("speed search scale", table.rename_axis("table"))
 
 
-def start(folder):
-    """Time a first search with nothing compiled, and again in a new process."""
-    command = [sys.executable, "-c", "from comparisons.speed.search import warm_up; warm_up()"]
-    with tempfile.TemporaryDirectory() as cache:
-        run = partial(subprocess.run, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
-        first, second = (timed(run, command)[0] for _ in range(2))
-    table = pd.DataFrame({"seconds": [round(first - second)]}, index=["compiling, once"])
-    publish("speed compiling", table.rename_axis("step"))
-
-
 def main():
-    parts = {part.__name__: part for part in (peers, real, scale, start)}
+    parts = {part.__name__: part for part in (peers, real, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--parts", nargs="*", default=list(parts), choices=parts)
