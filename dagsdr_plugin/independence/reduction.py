@@ -13,14 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import (
-    combinations_of,
-    eigenpairs,
-    inner,
-    whiten,
-    whiten_symmetric,
-    whitener,
-)
+from ..numerics.algebra import eigenpairs, inner, whiten, whiten_symmetric, whitener
 from ..numerics.jit import compiled
 from ..numerics.kernels import features_of, kernel_features
 from ..regression.columns import Column
@@ -55,7 +48,7 @@ TIED_SHARE = 0.2
 RARE_SHARE = 0.8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reduction:
     """A variable with a conditioning set removed.
 
@@ -87,8 +80,8 @@ class Reduction:
 
     @property
     def nbytes(self) -> int:
-        held = sum(part.nbytes for part in (self.design, self.variances) if part is not None)
-        return held + self.features.nbytes + self.predictors.nbytes + self.freedom.nbytes
+        rows = len(self.features) + len(self.predictors) + 1 + (self.variances is not None)
+        return self.freedom.nbytes * (rows if self.design is None else rows + len(self.design))
 
 
 class _Regressed(NamedTuple):
@@ -120,6 +113,7 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
         points, weights = coordinates(selection, predictors)
         leverages = centre_on_neighbours(features, points, weights, selection.room <= 0)
         homogeneous, freedom = False, freedom * (1 - leverages)
+    spent = design.size if freedom is design.freedom else round(given.n - freedom.sum())
     features, spans = _white(features, fits)
     variances = None
     if design.sparse and spans[MEAN, 1] == 1 and given.columns and not grouped:
@@ -129,7 +123,7 @@ def reduce_column(column: Column, given: ConditioningSet, grouped: bool = False)
         spans,
         predictors,
         freedom,
-        (*counts, round(given.n - freedom.sum()) - sum(counts)),
+        (*counts, spent - sum(counts)),
         _cubes(features),
         design.terms if grouped else None,
         homogeneous or not given.columns,
@@ -155,11 +149,24 @@ def gsir(canonical: Floats) -> tuple[Floats, Floats]:
 
 def whitened_fit(fit: Fit) -> Floats:
     """Return the coordinates of P F on a design, once the features F are centred and whitened."""
-    explained = fit.coordinates.copy()
-    explained[:, 0] = 0.0  # The constant's coordinate.
-    total = inner(fit.residuals, fit.residuals)
-    total += inner(explained, explained)
-    return combinations_of(explained, whitener(total, fit.coordinates)[0])
+    return _whitened_coordinates(fit.coordinates, inner(fit.residuals, fit.residuals))
+
+
+@compiled
+def _whitened_coordinates(coordinates: Floats, gram: Floats) -> Floats:
+    """``gram`` is F (I - P) F', and is overwritten. The constant's coordinate is left out."""
+    count, size = len(coordinates), coordinates.shape[1]
+    for t in range(count):
+        for u in range(count):
+            for j in range(1, size):
+                gram[t, u] += coordinates[t, j] * coordinates[u, j]
+    transform = whitener(gram, coordinates)[0]
+    out = np.zeros((len(transform), size))
+    for t in range(len(out)):
+        for u in range(count):
+            for j in range(1, size):
+                out[t, j] += transform[t, u] * coordinates[u, j]
+    return out
 
 
 def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floats:
@@ -198,12 +205,11 @@ def _regress_number(column: Column, selection: Selection) -> _Regressed | None:
     if not design.given.columns:
         kernel_features(scores, RESIDUAL_BANDWIDTH, shape)
         return _Regressed(features, (design.fit(shape), design.fit(own)), np.empty((0, design.n)))
-    both, predictors = _mean_with_link(column, selection)
+    both, scale, predictors = _mean_with_link(column, selection)
     if is_rounding_error(column, both.residuals[RAW], design.n - design.size, selection.rough):
         return None
-    scale = better_scale(column, both)
     explained, residual = both.coordinates[scale, 1:], both.residuals[scale]
-    unexplained = (left := residual.dot(residual)) / (left + explained.dot(explained))
+    unexplained = float((left := residual.dot(residual)) / (left + explained.dot(explained)))
     # Where most rows have one value, the others set the unit, or all counts would look alike.
     studentised = _studentise(residual, design.freedom, min(2 - 2 * column.largest_share, 1.0))
     kernel_features(studentised, RESIDUAL_BANDWIDTH, shape)
@@ -217,8 +223,8 @@ def _regress_number(column: Column, selection: Selection) -> _Regressed | None:
     return _Regressed(features, fits, predictors, homogeneous, unexplained)
 
 
-def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
-    """Return a column's fit on both scales, and the first predictor, which is its fitted mean.
+def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, int, Floats]:
+    """Return a column's fit on both scales, the better scale, and the fitted mean as a predictor.
 
     The predictor's features act as a link function. If they gain much, an index is sought.
     """
@@ -232,7 +238,8 @@ def _mean_with_link(column: Column, selection: Selection) -> tuple[Fit, Floats]:
         gain = link.dot(link) * (design.n - size) / (residual.dot(residual) + 1e-300)
         if selection.add_index(both.of(scale), gain):
             both = fit_mean(column, selection)
-    return both, predictors
+        scale = better_scale(column, both)
+    return both, scale, predictors
 
 
 def _regress_category(column: Column, selection: Selection) -> _Regressed:

@@ -42,7 +42,6 @@ class ConditioningSet:
     freedom : one minus each row's leverage on the core.
     leading : all factors' leading functions, in single precision. Factor f's start at
         ``starts[f]``, and each has one of the ``degrees``.
-    ordered_pairs : for two leading functions, whether the first's factor is before the second's.
     kernel_sizes : the numbers of terms of the coarse and the fine kernel fit, if the set has any.
     """
 
@@ -76,8 +75,6 @@ class ConditioningSet:
         self.degrees = np.array(
             [j * f.scalar + 1 for f in self.factors for j in range(len(f.leading))], np.int64
         )
-        owner = np.array([f for f, rows in enumerate(leading) for _ in rows], np.int64)
-        self.ordered_pairs = owner[:, None] < owner
         self.bins = np.array([factor.bins for factor in self.factors])
         self.tables = np.array([factor.table for factor in self.factors])
         spare = n - len(self.core) if len(columns) >= WIDE_SET else 0

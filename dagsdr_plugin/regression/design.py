@@ -99,9 +99,10 @@ class Design:
     def fitted(self, coordinates: Floats) -> Floats:
         """Return the functions that have these coordinates."""
         core = self.given.core
+        if not len(self.added):
+            return combinations_of(core, coordinates)
         out = combinations_of(core, coordinates[:, : len(core)].copy())
-        if len(self.added):
-            accumulate(out, coordinates[:, len(core) :].copy(), self.added, True, 1.0)
+        accumulate(out, coordinates[:, len(core) :].copy(), self.added, True, 1.0)
         return out
 
     def _project_out(self, rows: Floats) -> Floats:

@@ -29,8 +29,9 @@ HASH_MASK = 2**HASH_BITS - 1
 
 def is_function_of(column: Column, given: Sequence[Column]) -> bool:
     """Tell whether a column is a curve in one of the others, or a look-up table of some."""
-    if any(_traces_a_curve(column.level, other.level, other.n_levels) for other in given):
-        return True
+    for other in given:
+        if _traces_a_curve(column.level, other.level, other.n_levels):
+            return True
     n = len(column.level)
     if 2 * column.n_levels > n:
         return False
@@ -69,6 +70,8 @@ def _traces_a_curve(level: Ints, other: Ints, other_levels: int) -> bool:
         sign = int(path[k] > path[k - 1]) - int(path[k] < path[k - 1])
         steps, turns = steps + (sign != 0), turns + (sign * direction < 0)
         direction = sign if sign else direction
+        if turns * STEPS_PER_TURN > other_levels:
+            return False
     return turns * STEPS_PER_TURN <= steps and (steps >= REPEATS or steps == other_levels - 1)
 
 

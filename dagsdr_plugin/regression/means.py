@@ -35,8 +35,9 @@ def fit_mean(column: Column, selection: Selection) -> Fit:
 
 def better_scale(column: Column, fit: Fit) -> int:
     """Return the scale of higher Laplace likelihood, counting the Jacobian between the two."""
-    raw, scores = fit.residuals
+    raw = fit.residuals[RAW]
     spread = dasum(raw)
     if spread >= LIGHT_TAILS * sqrt(len(raw) * raw.dot(raw)):
         return RAW
-    return SCORES if log(spread / (dasum(scores) + 1e-300)) + column.log_slope > 0 else RAW
+    gain = log(spread / (dasum(fit.residuals[SCORES]) + 1e-300)) + column.log_slope
+    return SCORES if gain > 0 else RAW

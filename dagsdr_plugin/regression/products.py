@@ -34,12 +34,12 @@ class Products:
             return []
         if not len(self._precisions):
             self._precisions = _precisions(given, residuals)
-        squares = np.square([rough_gram(given.leading, residual, False) for residual in unit])
-        squares += 1e-30  # Whether a product is a candidate must not hang on an exact zero.
-        squares *= self._precisions
-        best = squares[0] if len(unit) == 1 else squares.max(axis=0)
+        squares = np.array([rough_gram(given.leading, unit[t], False) for t in range(len(unit))])
         entry = ENTRY_GAIN + 2 * log(len(unit))
-        found, excess, count = _scan_pairs(squares, given.starts, given.degrees, entry)
+        found, excess, count = _scan_pairs(
+            squares, self._precisions, given.starts, given.degrees, entry
+        )
+        best = squares.max(axis=0) if len(found) and len(unit) > 1 else squares[0]
         proposals: list[Proposal] = []
         entry += 2 * log(comb(size, 2))
         for gain, *rest in sorted(found.tolist(), reverse=True):
@@ -95,7 +95,7 @@ def triples(given: ConditioningSet, residual: Floats) -> list[Proposal]:
 
 
 def _precisions(given: ConditioningSet, residuals: Residuals) -> Floats:
-    """Invert the variances of the scores of products, where one factor is before the other.
+    """Invert the variances of the scores of products of two leading functions.
 
     Half of a row's variance comes from its own square, or noisy corners would buy terms.
     """
@@ -103,19 +103,19 @@ def _precisions(given: ConditioningSet, residuals: Residuals) -> Floats:
     noise = 0.5 + column_squares(unit) * (0.5 * residuals.caution / len(unit))
     variances = rough_gram(given.leading, noise, True)
     # Two levels that never meet have no product.
-    candidates = given.ordered_pairs & (variances > 1e-30)
-    return np.asarray(candidates / np.maximum(variances, 1e-30))
+    return np.asarray((variances > 1e-30) / (variances + 1e-300))
 
 
 @compiled
 def _scan_pairs(
-    squares: Floats, starts: Ints, degrees: Ints, entry: float
+    squares: Floats, precisions: Floats, starts: Ints, degrees: Ints, entry: float
 ) -> tuple[Floats, float, int]:
     """Return rows of a gain over ``entry``, its two factors, and the last degree of its run.
 
-    ``squares[t, i, j]`` is residual t's squared score on the product of leading functions i and j,
-    or 0 if that is no candidate. A product's degree is the larger of its functions'. The other
-    values are by how much all candidates' scores exceed chance, and their number.
+    ``squares[t, i, j]`` holds residual t's score on the product of leading functions i and j. Where
+    i's factor is before j's it becomes the squared score over its variance, or 0 if the product is
+    no candidate. A product's degree is the larger of its functions'. The other values are by how
+    much all candidates' scores exceed chance, and their number.
     """
     size = len(starts) - 1
     found, n_found, excess, count = np.zeros((size * size, 4)), 0, 0.0, 0
@@ -124,12 +124,13 @@ def _scan_pairs(
             sums, counts = np.zeros((len(squares), LEADING)), np.zeros(LEADING)
             for i in range(starts[f], starts[f + 1]):
                 for j in range(starts[g], starts[g + 1]):
-                    if squares[0, i, j] > 0:
-                        degree = max(degrees[i], degrees[j])
+                    degree = max(degrees[i], degrees[j])
+                    for t in range(len(squares)):
+                        squares[t, i, j] *= squares[t, i, j] * precisions[i, j]
+                        sums[t, degree - 1] += squares[t, i, j]
+                    if precisions[i, j]:
                         counts[degree - 1] += 1
                         excess, count = excess + squares[0, i, j] - 1, count + 1
-                        for t in range(len(squares)):
-                            sums[t, degree - 1] += squares[t, i, j]
             gain, last = best_run(sums, counts)
             found[n_found, 0], found[n_found, 1], found[n_found, 2] = gain, f, g
             found[n_found, 3] = last

@@ -84,7 +84,7 @@ class Selection:
 
     def counts(self) -> list[int]:
         """Return how many functions of each conditioning column the design has."""
-        return list(self.curves.counts[: len(self.design.given.columns)])
+        return list(self.curves.counts.tolist()[: len(self.design.given.columns)])
 
     def grow(self, fit: Fit, serve: Callable[[Fit], Fit]) -> Fit:
         """Add terms until the responses that it should ``serve`` ask for no more, and refit."""
