@@ -149,24 +149,11 @@ def gsir(canonical: Floats) -> tuple[Floats, Floats]:
 
 def whitened_fit(fit: Fit) -> Floats:
     """Return the coordinates of P F on a design, once the features F are centred and whitened."""
-    return _whitened_coordinates(fit.coordinates, inner(fit.residuals, fit.residuals))
-
-
-@compiled
-def _whitened_coordinates(coordinates: Floats, gram: Floats) -> Floats:
-    """``gram`` is F (I - P) F', and is overwritten. The constant's coordinate is left out."""
-    count, size = len(coordinates), coordinates.shape[1]
-    for t in range(count):
-        for u in range(count):
-            for j in range(1, size):
-                gram[t, u] += coordinates[t, j] * coordinates[u, j]
-    transform = whitener(gram, coordinates)[0]
-    out = np.zeros((len(transform), size))
-    for t in range(len(out)):
-        for u in range(count):
-            for j in range(1, size):
-                out[t, j] += transform[t, u] * coordinates[u, j]
-    return out
+    explained = fit.coordinates[:, 1:]  # Without the constant's coordinate, F is centred.
+    total = inner(fit.residuals, fit.residuals) + explained.dot(explained.T)
+    canonical: Floats = whitener(total, fit.coordinates)[0].dot(fit.coordinates)
+    canonical[:, 0] = 0.0
+    return canonical
 
 
 def sufficient_predictors(design: Design, fit: Fit, margin: float = 0.0) -> Floats:

@@ -46,8 +46,9 @@ class Regression(NamedTuple):
 
     def ranked(self, least: float) -> Ints:
         """Return the columns whose change would gain more than ``least``, best first."""
-        columns = np.flatnonzero(self.changes > least)
-        return columns[np.argsort(-self.changes[columns].round(6), kind="stable")]
+        columns = (self.changes > least).nonzero()[0]
+        # Gains that agree to six decimals are tied, so that rounding error cannot order them.
+        return columns.take(np.rint(self.changes.take(columns) * -1e6).argsort(kind="stable"))
 
 
 class Additive:
@@ -116,15 +117,16 @@ def _gain(left: float, width: int, entropy: float, n: int) -> float:
 
 @compiled
 def _best_run(
-    block: Floats, size: int, width: int, left: float, whole: bool, entropy: float, n: int,
-    price: float,
+    block: Floats, size: int, width: int, left: float, before: float, whole: bool, entropy: float,
+    n: int, price: float,
 ) -> tuple[float, int]:  # fmt: skip
     """Return the net gain and length of the best run of a parent's next ``size`` functions.
 
     The first rows of ``block`` are their residual Gram matrix, and then their products with the
-    responses' residuals. It is overwritten, by Cholesky's method.
+    responses' residuals. It is overwritten, by Cholesky's method. The fit so far has ``left``
+    this much variance, and has gained ``before``.
     """
-    before, best, length, paid = _gain(left, width, entropy, n), -np.inf, 0, 0.0
+    best, length, paid = -np.inf, 0, 0.0
     for k in range(size):
         if block[k, k] > COLLINEAR:
             for i in range(k + 1, size):
@@ -171,7 +173,7 @@ def _select(
             matrix[i, size + t] = matrix[size + t, i] = cross[t, int(index[i])]
     for t in range(size, size + width):
         matrix[t, t] = 1 + RIDGE
-    left, chosen, n_taken = 0.0, 0, 0
+    left, gain, chosen, n_taken = 0.0, 0.0, 0, 0
     while chosen >= 0:
         for b in range(len(parents)):
             for k in range(int(have[b]), int(wanted[b])):
@@ -182,16 +184,17 @@ def _select(
         left, best, chosen, length = 0.0, 0.0, -1, 0
         for t in range(size, size + width):
             left += matrix[t, t]
+        gain = _gain(left, width, entropy, n)
         for b in range(len(parents)):
             first, count = int(have[b]), int(low[b + 1] - have[b])
             for i in range(count):
                 for j in range(count + width):
                     block[i, j] = matrix[first + i, first + j if j < count else size + j - count]
-            net, run = _best_run(block, count, width, left, False, entropy, n, price)
+            net, run = _best_run(block, count, width, left, gain, False, entropy, n, price)
             if net > best:
                 best, chosen, length = net, b, run
         wanted[chosen] += length
-    gain, terms, losses = _gain(left, width, entropy, n), np.zeros(n_taken), np.zeros(len(parents))
+    terms, losses = np.zeros(n_taken), np.zeros(len(parents))
     n_taken = 0
     for b in range(len(parents)):
         first, last, loss, before = int(low[b]), int(low[b + 1]), 0.0, n_taken
@@ -242,6 +245,7 @@ def _additions(
         for f in range(total):
             squares[f] += scores[t, f] * scores[t, f]
     changes, unit = np.zeros(len(starts) - 1), n * width / max(left, RIDGE)
+    gain = _gain(left, width, entropy, n)
     for u in range(len(changes)):
         first = starts[u]
         count = starts[u + 1] - first
@@ -261,7 +265,9 @@ def _additions(
                 for i in range(count):
                     for j in range(i, count):
                         block[i, j] -= along[k, first + i] * along[k, first + j]
-            net = _best_run(block, count, width, left, unordered[u], entropy, n, term_price)[0]
+            net = _best_run(block, count, width, left, gain, unordered[u], entropy, n, term_price)[
+                0
+            ]
             changes[u] = net - parent_price
     return changes
 

@@ -1,8 +1,9 @@
 """The likelihoods of a discrete child, as gains over its levels' shares. Costs are -2 log."""
 
-from math import exp, lgamma, log, sqrt
+from math import exp, log, sqrt
 
 import numpy as np
+from scipy.special import gammaln
 
 from ...arrays import Floats, Ints
 from ...numerics.jit import compiled
@@ -17,39 +18,32 @@ INTERVALS = 2
 NEWTON_STEPS, CONVERGED = 20, 0.05
 
 
-@compiled
 def table_gain(levels: Ints, n_levels: Ints, child: int, parents: Ints) -> float:
     """Return the gain of a free distribution in each cell of the parents' table.
 
     It is twice the log Bayes factor under the BDeu prior (Heckerman, Geiger and Chickering 1995),
     by which equivalent DAGs score alike. A parent's missing value is a level of its own.
     """
-    n, width = levels.shape[1], n_levels[child]
-    cell, count, possible = np.zeros(n), 1, 1.0
-    for u in parents:
-        # Cells are numbered afresh at each step, so there are never more of them than rows.
-        radix = n_levels[u] + 1
-        number, count, possible = np.zeros(count * radix), 0, possible * n_levels[u]
-        for a in range(n):
-            key = int(cell[a]) * radix + levels[u, a]
-            if not number[key]:
-                number[key] = count = count + 1
-            cell[a] = number[key] - 1
-    # The last row is of all cells together, which is the model without parents.
-    counts, gain = np.zeros((count + 1, width + 1)), 0.0
-    for a in range(n):
-        counts[int(cell[a]), levels[child, a]] += 1
-        counts[count, levels[child, a]] += 1
-    for j in range(count + 1):
-        # The log marginal likelihood of a row of counts, under a Dirichlet prior.
-        prior, evidence, rows = PRIOR_ROWS / (possible if j < count else 1.0), 0.0, 0.0
-        for k in range(width):
-            if counts[j, k]:
-                evidence += lgamma(prior / width + counts[j, k]) - lgamma(prior / width)
-                rows += counts[j, k]
-        evidence += lgamma(prior) - lgamma(prior + rows)
-        gain += 2 * evidence if j < count else -2 * evidence
-    return gain
+    n, width = levels.shape[1], int(n_levels[child])
+    cell, count, possible = np.zeros(n, np.intp), 1, 1.0
+    for u in parents.tolist():
+        size = int(n_levels[u])
+        cell, count, possible = cell * (size + 1) + levels[u], count * (size + 1), possible * size
+        if count > n:  # Cells are numbered afresh, so that there are never more of them than rows.
+            numbers = (np.bincount(cell) > 0).cumsum()
+            cell, count = numbers.take(cell) - 1, int(numbers[-1])
+    counts = np.bincount(cell * (width + 1) + levels[child], minlength=count * (width + 1))
+    table = counts.reshape(count, width + 1)[:, :width]
+    totals = table.sum(axis=0, keepdims=True)
+    return 2 * (_evidence(table, PRIOR_ROWS / possible) - _evidence(totals, PRIOR_ROWS))
+
+
+def _evidence(counts: Ints, prior: float) -> float:
+    """Return the log marginal likelihood of rows of counts, each under a Dirichlet prior."""
+    rows, of_level = counts.sum(axis=1), prior / counts.shape[1]
+    rows, counts = rows[rows > 0], counts[counts > 0]
+    of_cells = len(rows) * gammaln(prior) - gammaln(prior + rows).sum()
+    return float(of_cells + gammaln(of_level + counts).sum() - len(counts) * gammaln(of_level))
 
 
 @compiled
