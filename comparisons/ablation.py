@@ -51,7 +51,7 @@ NEEDS = {
     "a spread that grows": spread(lambda x: 0.15 * x),
     "a spread that turns": model(
         1,
-        lambda z, u, w: 2 * z[0] + u,
+        lambda z, u, w: 3 * np.sin(2.5 * z[0]) + u,
         lambda z, v, w, x: np.exp(0.6 * np.cos(x / 2)) * v,
     ),
     "shared volatility": model(

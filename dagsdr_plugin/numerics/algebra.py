@@ -83,7 +83,7 @@ def rough_gram(rows: Singles, weights: Floats, squared: bool) -> Floats:
 
 def cross(first: Floats, second: Floats) -> Floats:
     """Return ``first @ second.T`` by whichever of BLAS and ``inner`` is faster for the shape."""
-    return first.dot(second.T) if len(first) >= 64 <= len(second) else inner(first, second)
+    return first.dot(second.T) if min(len(first), len(second)) >= 64 else inner(first, second)
 
 
 @compiled

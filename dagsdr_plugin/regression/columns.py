@@ -21,7 +21,7 @@ def _standardised(distinct: Floats) -> Floats:
     last, values = len(distinct) - 1, distinct / 2  # Differences must stay finite.
     centre = values[last // 2] / 2 + values[last - last // 2] / 2
     scale = values[last - (last + 1) // 4] - values[(last + 1) // 4]
-    with np.errstate(over="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):  # A constant has no scale, and a far value may overflow.
         values = (values - centre) / scale
     if values[0] < -LARGEST_VALUE or values[last] > LARGEST_VALUE:
         far = np.abs(values) > LARGEST_VALUE
