@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..data.canonical import by_frequency
 from ..data.table import Columns, Rows, Table
 from ..numerics.jit import interruptible
 from ..numerics.kernels import products
@@ -66,7 +67,11 @@ class _Work:
         return self.of_columns(self._column, index, rows)
 
     def _column(self, index: int, rows: Rows) -> Column:
-        return Column(self.table.column(index, rows), self.table.categorical[index])
+        values, categorical = self.table.column(index, rows), self.table.categorical[index]
+        if categorical and rows:
+            # Levels go by their frequency in the test's own rows, as if the table had no others.
+            values = by_frequency(values).argsort().astype(np.float64).take(values.astype(np.intp))
+        return Column(values, categorical)
 
     def _factor(self, index: int, rows: Rows) -> Factor:
         return column_factor(self.column(index, rows))

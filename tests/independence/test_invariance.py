@@ -146,3 +146,14 @@ def test_memory_is_linear_in_the_rows():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5000 * len(data)
+
+
+@given(st.integers(0, 1000))
+def test_rows_that_a_test_cannot_use_do_not_reorder_a_category(seed):
+    rng = np.random.default_rng(seed)
+    site = np.repeat(["a", "b", "c"], [90, 100, 110])
+    x = rng.normal(size=300)
+    y = 0.2 * x**2 * (site == "b") + rng.normal(size=300)
+    gaps = np.full(40, np.nan)
+    padded = ci_test(np.r_[x, gaps], np.r_[y, gaps], np.r_[site, ["a"] * 40])
+    assert padded.pvalue == pytest.approx(ci_test(x, y, site).pvalue, rel=1e-6)
