@@ -7,7 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..numerics.algebra import RANK_TOLERANCE, eigenpairs, inner, whiten, whiten_symmetric
+from ..numerics.algebra import (
+    RANK_TOLERANCE,
+    column_squares,
+    eigenpairs,
+    inner,
+    whiten,
+    whiten_symmetric,
+)
 from ..regression.columns import Column
 from .reduction import MEAN, Reduction
 
@@ -146,9 +153,7 @@ def between_groups(
     left = 1 - _beyond_design(by_row) / n
     homogeneous = chosen.homogeneous and by_row.homogeneous
     template = replace(chosen, spans=by_row.spans, homogeneous=homogeneous)
-    return _refitted(
-        template, effects.means * weights, terms, left * (1 - np.square(terms).sum(axis=0))
-    )
+    return _refitted(template, effects.means * weights, terms, left * (1 - column_squares(terms)))
 
 
 def _less(features: Floats, terms: Floats) -> Floats:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..numerics.sorting import renumbered
 from ..regression.columns import Column
 from .null import SCALE, SHARE, TERM, Z, joined_blocks
 from .permutation import Permutation
@@ -60,14 +61,15 @@ def is_discrete(column: Column) -> bool:
 def stratify(columns: list[Column]) -> Strata:
     """Number the combinations of the columns' values that occur."""
     n = len(columns[0].level)
-    of_row, number = np.zeros(n, np.int64), 1
+    of_row: Ints = np.zeros(n, np.int64)
+    number = 1
     for column in columns:
         if column.n_levels * ROWS_PER_STRATUM <= n:
             of_row = of_row * column.n_levels + column.level
             if number * column.n_levels > n:
                 of_row = np.unique(of_row, return_inverse=True)[1]
             else:
-                of_row = (np.cumsum(np.bincount(of_row) > 0) - 1).take(of_row)
+                of_row = renumbered(of_row, np.bincount(of_row))
             number = int(of_row.max()) + 1
         if max(number, column.n_levels) * ROWS_PER_STRATUM > n:
             return Strata(np.empty(0, np.int64), 0)

@@ -32,10 +32,9 @@ def levels_of(column: Floats) -> Levels:
     if n and float(column[0]).is_integer() and (codes := _as_codes(column)) is not None:
         counts = np.bincount(codes)
         present = counts.nonzero()[0]
-        of_row = ((counts > 0).cumsum(dtype=np.int32) - 1).take(codes)
         below = np.zeros(len(present) + 1)
         below[1:] = counts.take(present).cumsum()
-        return Levels(present + column.min(), of_row, below)
+        return Levels(present + column.min(), renumbered(codes, counts, np.int32), below)
     order = column.argsort()
     ordered, starts = column.take(order), np.ones(n + 1, bool)
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:n])
@@ -53,6 +52,16 @@ def _as_codes(column: Floats) -> Ints | None:
         return None
     whole = column.astype(np.intp)
     return whole - int(low) if (whole == column).all() else None
+
+
+def renumbered(codes: Ints, counts: Ints, dtype: type[np.integer[Any]] = np.int64) -> Ints:
+    """Number the codes that occur 0, 1, 2, ..., in order. ``counts`` is their ``np.bincount``."""
+    return np.asarray(((counts > 0).cumsum(dtype=dtype) - 1).take(codes))
+
+
+def mid_ranks(below: Floats) -> Floats:
+    """Return each level's mid-rank as a share of the rows, from ``Levels.below``."""
+    return np.asarray((below[:-1] + below[1:]) / (2 * below[-1]))
 
 
 def values_at(ordered: Floats, positions: Floats) -> Floats:

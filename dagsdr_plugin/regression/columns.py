@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..arrays import Floats
-from ..numerics.sorting import levels_of
+from ..numerics.sorting import levels_of, mid_ranks
 
 # Standardised values beyond this are compressed logarithmically, so that squares stay finite.
 LARGEST_VALUE = 1e12
@@ -60,7 +60,7 @@ class _Ranks:
 
     def __init__(self, below: Floats) -> None:
         self.below = below
-        self.scores: Floats = ndtri((below[:-1] + below[1:]) / (2 * below[-1]))
+        self.scores: Floats = ndtri(mid_ranks(below))
         self.largest_share = float((below[1:] - below[:-1]).max() / below[-1])
 
 

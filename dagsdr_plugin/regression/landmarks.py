@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..numerics.algebra import column_squares, cross
-from ..numerics.sorting import levels_of
+from ..numerics.sorting import levels_of, mid_ranks
 from .columns import MAX_PRODUCT_LEVELS, Column
 
 # The kernel is exp(-d^2 / (BANDWIDTH h^2)) for a distance d, where h^2 is the mean of d^2.
@@ -65,9 +65,8 @@ class Landmarks:
 
 def _coordinates(column: Column) -> Floats:
     """Return a number's mid-ranks, or a category's indicators if they are few enough."""
-    n, below = len(column.level), column.below
     if not column.categorical or column.n_levels == 2:
-        return np.asarray(((below[:-1] + below[1:]) / (2 * n)).take(column.level)[None])
+        return np.asarray(mid_ranks(column.below).take(column.level)[None])
     levels = np.arange(column.n_levels if column.n_levels <= MAX_PRODUCT_LEVELS else 0)
     return np.asarray((levels[:, None] == column.level) * (LEVEL_DISTANCE / np.sqrt(2)))
 

@@ -265,9 +265,8 @@ def _additions(
                 for i in range(count):
                     for j in range(i, count):
                         block[i, j] -= along[k, first + i] * along[k, first + j]
-            net = _best_run(block, count, width, left, gain, unordered[u], entropy, n, term_price)[
-                0
-            ]
+            whole = unordered[u]
+            net = _best_run(block, count, width, left, gain, whole, entropy, n, term_price)[0]
             changes[u] = net - parent_price
     return changes
 

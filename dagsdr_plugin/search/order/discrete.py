@@ -7,6 +7,7 @@ from scipy.special import gammaln
 
 from ...arrays import Floats, Ints
 from ...numerics.jit import compiled
+from ...numerics.sorting import renumbered
 from .additive import sweep
 
 # The weight of the BDeu prior, in rows.
@@ -25,13 +26,14 @@ def table_gain(levels: Ints, n_levels: Ints, child: int, parents: Ints) -> float
     by which equivalent DAGs score alike. A parent's missing value is a level of its own.
     """
     n, width = levels.shape[1], int(n_levels[child])
-    cell, count, possible = np.zeros(n, np.intp), 1, 1.0
+    cell: Ints = np.zeros(n, np.int64)
+    count, possible = 1, 1.0
     for u in parents.tolist():
         size = int(n_levels[u])
         cell, count, possible = cell * (size + 1) + levels[u], count * (size + 1), possible * size
         if count > n:  # Cells are numbered afresh, so that there are never more of them than rows.
-            numbers = (np.bincount(cell) > 0).cumsum()
-            cell, count = numbers.take(cell) - 1, int(numbers[-1])
+            cell = renumbered(cell, np.bincount(cell))
+            count = int(cell.max()) + 1
     counts = np.bincount(cell * (width + 1) + levels[child], minlength=count * (width + 1))
     table = counts.reshape(count, width + 1)[:, :width]
     totals = table.sum(axis=0, keepdims=True)

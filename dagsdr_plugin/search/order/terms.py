@@ -10,6 +10,7 @@ from ...arrays import Floats, Ints
 from ...data.table import Table
 from ...numerics.algebra import whiten
 from ...numerics.kernels import features_of
+from ...numerics.sorting import mid_ranks
 from ...regression.columns import Column
 from ...regression.splines import Basis
 from .density import shape_gain
@@ -187,7 +188,7 @@ def _grouped(column: Column) -> Ints:
     """Return an ordered column's levels, joined by their mid-ranks if there are many."""
     if column.n_levels <= DISCRETE_LEVELS:
         return column.level
-    middle = (column.below[:-1] + column.below[1:]) / (2 * column.below[-1])
+    middle = mid_ranks(column.below)
     group = np.unique((DISCRETE_LEVELS * middle).astype(int), return_inverse=True)[1]
     return np.asarray(group[column.level])
 
